@@ -31,6 +31,8 @@ COMMANDS = (
     "posterior",
     "tree",
     "bounds",
+    "d-separated",
+    "markov-blanket",
     "info",
     "convert",
     "draw",

@@ -51,6 +51,13 @@ def open_model(model: str) -> Network:
     return network
 
 
+def open_structure(model: str) -> Network:
+    """For a question about the arcs alone, which a credal network has too."""
+    opened = open_any_model(model)
+    network: Network = opened if isinstance(opened, Network) else opened.network
+    return network
+
+
 def open_any_model(model: str) -> Any:
     """The precise or credal network in a file or, if there is no such file, the example of that name."""
     if model.lower() in EXAMPLES and not Path(model).is_file():
