@@ -1,3 +1,4 @@
+import gc
 import gzip
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from oracle import random_network
 import beliefnet as bn
 from beliefnet.cli.main import main
 from beliefnet.formats.model_files import FORMATS, ConversionWarning, save_with_notes
+from beliefnet.formats.numbers import read_numbers, read_rows
 
 NAMED_FORMATS = [format for format in FORMATS if format != "uai"]
 AWKWARD = ["[0, 5)", "Größe", "node", "table", "a b", "a_b", " a", "1", "1e5", "-1", "x" * 40, "X12345678901"]
@@ -116,3 +118,32 @@ def test_loading_imports_no_heavy_library(tmp_path):
     script = "import sys, beliefnet; beliefnet.load(sys.argv[1]); print(*sys.modules)"
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "x.bif"], text=True)
     assert not {"numba", "polars", "bs4", "lark", "psutil"} & set(output.split())
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_bit_of_a_number_survives(format, tmp_path):
+    rng = np.random.default_rng(0)
+    small = np.append(rng.random(200) * 10.0 ** rng.integers(-320, -3, 200), [5e-324, 1e-5, 1e-7, 0.0])
+    child = bn.Node("1", ["0", "1"], ["0"], np.column_stack([small, 1 - small]))
+    net = bn.Network([bn.Node("0", range(204), table=rng.dirichlet(np.ones(204))), child])
+    save_with_notes(net, tmp_path / "net", format)
+    assert [node.table.tobytes() for node in bn.load(tmp_path / "net")] == [n.table.tobytes() for n in net]
+
+
+@pytest.mark.parametrize("row", [".25, 0.75", "0.25 0.75", "+0.25,, 75e-2", "0.25, 0.75,"])
+def test_any_spelling_may_follow_long_numbers(row):
+    long = "0.3333333333333333, 0.6666666666666666"
+    assert read_rows([long, row], 2).tolist() == [[1 / 3, 2 / 3], [0.25, 0.75]]
+    assert read_numbers(f"{long} {row}").tolist() == [1 / 3, 2 / 3, 0.25, 0.75]
+
+
+@pytest.mark.parametrize("row", ["0.5, 0.5], [0.5, 0.5", "true, false", "null, 1", '"0.5", 0.5', "1", ""])
+def test_json_is_no_row_of_numbers(row):
+    assert read_rows(["0.3333333333333333, 0.6666666666666666", row], 2) is None
+
+
+def test_the_collector_is_left_as_it_was(tmp_path):
+    (tmp_path / "bad.bif").write_text("network {")
+    with pytest.raises(bn.ModelError):
+        bn.load(tmp_path / "bad.bif")
+    assert gc.isenabled()

@@ -1,3 +1,4 @@
+import graphlib
 import itertools
 import math
 import pickle
@@ -128,3 +129,27 @@ def test_pandas_tables_are_placed_by_their_labels():
     assert bn.Node("A", ["x", "y"], table=pd.Series({"y": 0.9, "x": 0.1})).table.tolist() == [0.1, 0.9]
     with pytest.raises(bn.ModelError, match="labelled"):
         bn.Node("A", ["x", "y"], table=pd.Series({"y": 0.9, "z": 0.1}))
+
+
+@pytest.mark.parametrize("bad", range(6))
+def test_a_bad_row_is_named_among_many_tables(bad):
+    tables = np.full((6, 2), 0.5)
+    tables[bad] = 0.2
+    nodes = [bn.Node(n, ["x", "y"], "Rain", t) for n, t in zip("ABC", tables.reshape(3, 2, 2), strict=True)]
+    row = f"'{'ABC'[bad // 2]}' for Rain={RAIN.states[bad % 2]} sums to 0.4"
+    with pytest.raises(bn.ModelError, match=row):
+        bn.Network([RAIN, *nodes])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_parents_come_first(seed):
+    rng = np.random.default_rng(seed)
+    nodes = [bn.Node(f"V{v}", ["x"], [f"V{p}" for p in range(v) if rng.random() < 0.2]) for v in range(12)]
+    net = bn.Network(nodes[v] for v in rng.permutation(12))
+    sorter = graphlib.TopologicalSorter(dict(enumerate(net.parent_indices)))
+    assert net.topological_order == tuple(sorter.static_order())
+
+
+def test_a_cycle_is_named_without_what_hangs_from_it():
+    with pytest.raises(bn.ModelError, match=r"cycle: A -> B -> A\."):
+        bn.Network(bn.Node(a, ["x"], [b]) for a, b in ("CA", "AB", "BA"))

@@ -6,6 +6,7 @@ says what was written, so edits made by hand or by other programs win.
 
 import json
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from beliefnet.model.errors import ModelError
@@ -15,6 +16,7 @@ from beliefnet.model.node import Node
 MARK = "beliefnet-restore "
 _TEXTS = ("title", "description")
 _FIELDS = ("name", "states", "parents", *_TEXTS, "position")
+_fields_of = attrgetter(*_FIELDS)
 
 
 def footnote(original: Network, renamed: Network, written: Network) -> str:
@@ -26,8 +28,10 @@ def footnote(original: Network, renamed: Network, written: Network) -> str:
     if written.names != renamed.names:
         changes["order"] = renamed.names
     for node, legal in zip(original, renamed, strict=True):
-        fields = {field: getattr(node, field) for field in _FIELDS} | {"parents": legal.parents}
-        if own := _changes(written[legal.name], fields):
+        if _fields_of(read := written[legal.name]) == _fields_of(node) and node.parents == legal.parents:
+            continue
+        fields = dict(zip(_FIELDS, _fields_of(node), strict=True), parents=legal.parents)
+        if own := _changes(read, fields):
             changes.setdefault("nodes", {})[legal.name] = own
     # Two hyphens would end an XML comment, and pgmpy looks for "node " even in NET comments.
     text = json.dumps(changes).replace("--", "-\\u002d").replace("node ", "node\\u0020")

@@ -1,5 +1,6 @@
 """Loading and saving networks, in whichever format."""
 
+import gc
 import gzip
 import os
 import re
@@ -66,7 +67,7 @@ def load(path: str | os.PathLike[str]) -> Network | Any:
 
     A file with credal sets gives a `CredalNetwork`.
     """
-    with _reading(path) as file:
+    with _reading(path) as file, _collector_paused():
         text = read_text(file)
         module = _format_of(text, file).module
         model = module.read(text)
@@ -118,7 +119,8 @@ def save_with_notes(
             f"{', '.join(f.suffixes[0] for f in FORMATS.values() if f.suffixes)}, or name a format."
         )
     if isinstance(network, Network):
-        data, notes = file_content(network, chosen.module, chosen.label)
+        with _collector_paused():
+            data, notes = file_content(network, chosen.module, chosen.label)
     else:
         from beliefnet.formats.credal_writing import credal_content
 
@@ -140,6 +142,18 @@ def _reading(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise ModelError(f"{file}, line {error.line}: {error}") from None
     except ModelError as error:
         raise ModelError(f"{file}: {error}") from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Searching a large file's many new objects for cycles takes a third of the time, and finds next to none."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _as_path(path: object) -> Path:

@@ -3,9 +3,10 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
+from msgspec.json import decode, encode
 
 from beliefnet.formats.drafts import Draft, Drafts
 from beliefnet.formats.limits import LimitError
@@ -21,7 +22,7 @@ from beliefnet.model.network import Network
 from beliefnet.model.node import Node
 from beliefnet.model.rows import as_numbers
 
-STYLE = None
+STYLE, LOSSLESS = None, True
 VERSION = 1
 
 _TEXTS = {"title": str, "description": str}
@@ -33,6 +34,7 @@ _TABLE_KEYS = {"table": list, "noisy_max": dict}
 _SET_KEYS = {"set": dict, "row_sets": list}
 _GATE_KEYS = {"strongest": str, "leak": list, "effects": list}
 _TYPE_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
+_spell = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def read(text: str) -> Network | CredalNetwork:
@@ -44,9 +46,9 @@ def read(text: str) -> Network | CredalNetwork:
             f"The file has version {document.get('version')!r}, and this beliefnet reads up to {VERSION}."
         )
     _check(document, "The file", _FILE_KEYS, "nodes")
-    drafts = Drafts(None)
+    drafts, keys = Drafts(None), _NODE_KEYS | _TABLE_KEYS | _SET_KEYS
     for number, entry in enumerate(document["nodes"], 1):
-        _check(entry, f"Node number {number}", _NODE_KEYS | _TABLE_KEYS | _SET_KEYS, "name", "states")
+        _check(entry, f"Node number {number}", keys, "name", "states")
         draft = drafts.declare(entry["name"], 0, entry["states"])
         draft.title, draft.description = entry.get("title", ""), entry.get("description", "")
         draft.position = entry.get("position")
@@ -83,6 +85,11 @@ def write(
 
 
 def _parsed(text: str) -> Any:
+    # This parser is four times as fast, but it names no line in an error and drops a repeated key unseen.
+    with suppress(ValueError, RecursionError):
+        document = decode(text)
+        if encode(document).count(b'"') == text.count('"') and "\\u0022" not in text:
+            return document
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -140,14 +147,12 @@ def _read_table(draft: Draft, entry: Mapping[str, Any]) -> Floats | NoisyMax | N
 def _pairs(owner: Network | Node, keys: Mapping[str, type]) -> Iterator[str]:
     for key in keys:
         if value := getattr(owner, key):
-            yield f'"{key}": {json.dumps(value, ensure_ascii=False)}'
+            yield f'"{key}": {_spell(value)}'
 
 
 def _spell_table(node: Node) -> str:
     if node.gate is None:
-        rows = spell_rows(node.table, ", ")
-        undefined = np.isnan(node.table[..., 0]).ravel().tolist()
-        items = ["null" if blank else f"[{row}]" for row, blank in zip(rows, undefined, strict=True)]
+        items = ["null" if row[0] == "n" else f"[{row}]" for row in spell_rows(node.table, ", ", "nan")]
         return f'"table": {_spell_list(items, 6)}'
     effects = _spell_list([json.dumps(effect.tolist()) for effect in node.gate.effects], 8)
     return (

@@ -1,12 +1,11 @@
 """A network as the text of a file, with a note on everything that the format changes."""
 
+import math
 from collections.abc import Iterable, Iterator
 from types import ModuleType
 
-import numpy as np
-
 from beliefnet.formats.footnote import footnote
-from beliefnet.formats.limits import MOST_BYTES, LimitError
+from beliefnet.formats.limits import MOST_BYTES, MOST_CELLS, LimitError
 from beliefnet.formats.renaming import legal_network
 from beliefnet.model.names import listing
 from beliefnet.model.network import Network
@@ -20,6 +19,8 @@ def file_content(network: Network, module: ModuleType, label: str) -> tuple[byte
     style = module.STYLE
     renamed = legal_network(network, style) if style else network
     data = encoded(module.write(renamed), label)
+    if hasattr(module, "LOSSLESS") and sum(n.table.size for n in network if not n.gate) <= MOST_CELLS:
+        return data, []
     # Reading back shows exactly what the format changed, and proves that the file will load.
     written = module.read(data.decode())
     if not style:
@@ -81,7 +82,7 @@ def _expansions(network: Network, renamed: Network, written: Network, label: str
 
 
 def _zero_rows(network: Network, label: str) -> Iterator[str]:
-    if names := [node.name for node in network if not node.gate and np.isnan(node.table).any()]:
+    if names := [node.name for node in network if not node.gate and math.isnan(node.table.sum())]:
         yield (
             f"{label} has no undefined rows, so those of {listing(names)} are written as zeros. beliefnet "
             "reads them as undefined; other programs may not."

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -38,7 +39,7 @@ class Element:
         """The elements that a path of tags leads to."""
         found = [self]
         for tag in path:
-            found = [child for element in found for child in element.all(tag)]
+            found = [child for element in found for child in element.children if child.tag == tag]
         return found
 
     def one(self, tag: str) -> "Element":
@@ -50,7 +51,7 @@ class Element:
 
     def text_of(self, *path: str) -> str:
         """The text at the end of a path that may be absent."""
-        return next((element.text for element in self.below(*path)), "")
+        return found[0].text if (found := self.below(*path)) else ""
 
     def attribute(self, key: str) -> str:
         """An attribute that must be there."""
@@ -70,7 +71,7 @@ def read_tree(text: str, *roots: str) -> Element:
     """The root element, which must have one of these tags."""
     parser = expat.ParserCreate("utf-8")
     path = [Element("", {}, 0)]
-    count = 0
+    count, plain = 0, cache(lambda tag: tag.rpartition(":")[2].lower())
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count
@@ -79,8 +80,9 @@ def read_tree(text: str, *roots: str) -> Element:
             raise LimitError(
                 f"XML may be nested {DEEPEST_NESTING} deep, and hold {MOST_ELEMENTS:,} elements, at most."
             )
-        lowered = {key.lower(): value for key, value in attributes.items()}
-        element = Element(tag.rpartition(":")[2].lower(), lowered, parser.CurrentLineNumber)
+        if attributes and not "".join(attributes).islower():
+            attributes = {key.lower(): value for key, value in attributes.items()}
+        element = Element(plain(tag), attributes, parser.CurrentLineNumber, [], [])
         path[-1].children.append(element)
         path.append(element)
 
@@ -99,7 +101,8 @@ def read_tree(text: str, *roots: str) -> Element:
         raise LineError(
             f"Expected well-formed XML ({expat.ErrorString(error.code)}).", error.lineno
         ) from None
-    root = path[0].children[0]
+    # The parser and its handlers form a cycle, which must not keep the tree alive.
+    root = path.pop().children[0]
     if root.tag not in roots:
         raise LineError(f"Expected <{roots[0]}>, but found <{root.tag[:30]}>.", root.line)
     return root

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
 from beliefnet.model.display import Displayed
 from beliefnet.model.errors import EvidenceError, ModelError, UnknownNameError
 from beliefnet.model.immutable import Immutable
 from beliefnet.model.names import first_repeat, spell, suggestion
-from beliefnet.model.node import Node
+from beliefnet.model.node import Node, bound
 
 _Derived = TypeVar("_Derived")
 
@@ -54,8 +53,8 @@ class Network(Immutable, Displayed):
             description=description,
             parent_indices=parents,
             child_indices=tuple(map(tuple, children)),
-            topological_order=_parents_first(names, parents),
-            nodes=tuple(n.bound_to([given[p] for p in own]) for n, own in zip(given, parents, strict=True)),
+            topological_order=_parents_first(names, parents, children),
+            nodes=bound(given, parents),
             _indices=indices,
             _derived={},
         )
@@ -161,18 +160,37 @@ def _rebuild(nodes: tuple[Node, ...], title: str, description: str) -> Network:
 
 
 def _parent_indices(node: Node, indices: dict[str, int]) -> tuple[int, ...]:
-    for parent in node.parents:
-        if parent not in indices:
-            raise ModelError(
-                f"Node {node.name!r} has the parent {parent!r}, which is not in the network."
-                f"{suggestion(parent, indices)}"
-            )
-    return tuple(indices[parent] for parent in node.parents)
-
-
-def _parents_first(names: tuple[str, ...], parents: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
     try:
-        return tuple(TopologicalSorter(dict(enumerate(parents))).static_order())
-    except CycleError as error:
-        cycle = " -> ".join(names[index] for index in error.args[1])
-        raise ModelError(f"The arcs form a cycle: {cycle}.") from None
+        return tuple(map(indices.__getitem__, node.parents))
+    except KeyError as error:
+        raise ModelError(
+            f"Node {node.name!r} has the parent {error}, which is not in the network."
+            f"{suggestion(error.args[0], indices)}"
+        ) from None
+
+
+def _parents_first(
+    names: tuple[str, ...], parents: tuple[tuple[int, ...], ...], children: list[list[int]]
+) -> tuple[int, ...]:
+    """Breadth first, from the roots in the order in which they are first mentioned."""
+    waiting = list(map(len, parents))
+    roots = [v for child, own in enumerate(parents) for v in own or [child] if not waiting[v]]
+    order = list(dict.fromkeys(roots))
+    for variable in order:
+        for child in children[variable]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                order.append(child)
+    if len(order) < len(names):
+        raise ModelError(f"The arcs form a cycle: {' -> '.join(names[v] for v in _cycle(parents, waiting))}.")
+    return tuple(order)
+
+
+def _cycle(parents: tuple[tuple[int, ...], ...], waiting: list[int]) -> list[int]:
+    """Each variable that is still waiting has a parent that is too, so a walk upwards must come round."""
+    variable = next(v for v, count in enumerate(waiting) if count)
+    steps: dict[int, int] = {}
+    while variable not in steps:
+        steps[variable] = len(steps)
+        variable = next(parent for parent in parents[variable] if waiting[parent])
+    return [variable, *reversed(list(steps)[steps[variable] :])]

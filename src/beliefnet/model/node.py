@@ -12,7 +12,7 @@ from beliefnet.model.errors import ModelError, UnknownNameError
 from beliefnet.model.gates import NoisyMax
 from beliefnet.model.immutable import Immutable
 from beliefnet.model.names import find_state, first_repeat, listing, spell
-from beliefnet.model.rows import as_numbers, checked_rows, require_table
+from beliefnet.model.rows import as_numbers, checked_rows, checked_tables, require_table
 
 TableLike: TypeAlias = ArrayLike | Mapping[Any, ArrayLike] | NoisyMax | None
 _Table: TypeAlias = Floats | dict[tuple[object, ...], Floats] | NoisyMax
@@ -61,7 +61,9 @@ class Node(Immutable):
             raise ModelError(f"Node {name!r} has no states.")
         vars(self)["_table"] = self._read_table(table)
         if not self.parents:
-            vars(self)["_table"] = self._checked_table([])
+            vars(self)["_table"] = table = self._shaped_table([])
+            if isinstance(table, np.ndarray):
+                vars(self)["_table"] = checked_rows(table.copy(), lambda _: self._describe_key([]))
 
     @property
     def table(self) -> Floats:
@@ -89,15 +91,14 @@ class Node(Immutable):
 
     def replace(self, **changes: Any) -> "Node":
         """A copy with some of the constructor's arguments changed."""
+        if self.parents and changes.keys() == {"table"}:
+            return self._with_table(self._read_table(changes["table"]))
         return Node(**(self._arguments() | changes))
 
-    def bound_to(self, parents: Sequence["Node"]) -> Self:
-        """A copy whose table is an array or a gate, checked against the states of these parents."""
-        if not parents:
-            return self
-        bound = object.__new__(type(self))
-        vars(bound).update(vars(self), _table=self._checked_table(parents))
-        return bound
+    def _with_table(self, table: _Table) -> Self:
+        twin = object.__new__(type(self))
+        object.__setattr__(twin, "__dict__", vars(self) | {"_table": table})
+        return twin
 
     def describe_row(self, parents: Sequence["Node"], row: int) -> str:
         """Names a row of the table, counted with the last parent changing fastest."""
@@ -155,7 +156,7 @@ class Node(Immutable):
             raise ModelError(f"Two rows of the table of {self.name!r} have the same label.")
         return dict(zip(rows[0], values, strict=True))
 
-    def _checked_table(self, parents: Sequence["Node"]) -> Floats | NoisyMax:
+    def _shaped_table(self, parents: Sequence["Node"]) -> Floats | NoisyMax:
         shape = (*[len(parent.states) for parent in parents], len(self.states))
         if isinstance(self._table, dict):
             return self._placed_rows(self._table, parents, shape)
@@ -164,9 +165,7 @@ class Node(Immutable):
                 f"The table of {self.name!r} has shape {self._table.shape}, but it needs {shape}: "
                 "an axis for each parent, in order, then one for its own states."
             )
-        if isinstance(self._table, NoisyMax):
-            return self._table
-        return checked_rows(self._table.copy(), lambda row: self.describe_row(parents, row))
+        return self._table
 
     def _placed_rows(
         self, rows: dict[tuple[object, ...], Floats], parents: Sequence["Node"], shape: tuple[int, ...]
@@ -203,6 +202,23 @@ class Node(Immutable):
     def __repr__(self) -> str:
         parents = f", parents={list(self.parents)!r}" if self.parents else ""
         return f"Node({self.name!r}, {list(self.states)!r}{parents})"
+
+
+def bound(nodes: Sequence[Node], parent_indices: Sequence[Sequence[int]]) -> tuple[Node, ...]:
+    """The nodes, each with an array or a gate that is checked against the states of its parents."""
+    result = list(nodes)
+    by_width: dict[int, dict[int, Floats]] = {}
+    for index, (node, own) in enumerate(zip(nodes, parent_indices, strict=True)):
+        if own and isinstance(table := node._shaped_table([nodes[p] for p in own]), np.ndarray):
+            by_width.setdefault(len(node.states), {})[index] = table
+
+    def describe(index: int, row: int) -> str:
+        return nodes[index].describe_row([nodes[parent] for parent in parent_indices[index]], row)
+
+    for tables in by_width.values():
+        for index, table in checked_tables(tables, describe).items():
+            result[index] = nodes[index]._with_table(table)
+    return tuple(result)
 
 
 def _rebuild(arguments: dict[str, Any]) -> Node:

@@ -1,7 +1,9 @@
 """Checks and normalises the rows of probability tables."""
 
 import math
-from collections.abc import Callable, Sequence
+from bisect import bisect
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -62,6 +64,26 @@ def checked_rows(table: Floats, describe: Callable[[int], str]) -> Floats:
         raise ModelError(f"{describe(int(row))} {_complaint(rows[row], sums[row])}.")
     rows /= np.where(undefined, np.nan, np.where(error > rounding, sums, 1.0))[:, None]
     return frozen(table)
+
+
+def checked_tables(tables: Mapping[int, Floats], describe: Callable[[int, int], str]) -> dict[int, Floats]:
+    """Copies of tables of one width, as `checked_rows` leaves them. One check for all is far quicker than many.
+
+    `describe` names a row, given its table's key and its number there.
+    """
+    keys, width = list(tables), next(iter(tables.values())).shape[-1]
+    starts = list(accumulate((table.size for table in tables.values()), initial=0))
+
+    def describe_among_all(row: int) -> str:
+        place = bisect(starts, row * width) - 1
+        return describe(keys[place], row - starts[place] // width)
+
+    rows = np.concatenate(list(tables.values()), axis=None).reshape(-1, width)
+    cells = checked_rows(rows, describe_among_all).ravel()
+    return {
+        key: cells[start : start + table.size].reshape(table.shape)
+        for (key, table), start in zip(tables.items(), starts, strict=False)
+    }
 
 
 def _complaint(row: Floats, total: float) -> str:
