@@ -21,11 +21,12 @@ from beliefnet.formats.cases.writer import table_writer
 from beliefnet.model.errors import BeliefnetError, EvidenceError
 from beliefnet.model.names import first_repeat
 from beliefnet.model.network import Network
-from beliefnet.model.settings import require_memory, thread_count
+from beliefnet.model.settings import memory_limit, require_memory, thread_count
 
 _NO_PROBLEM = pl.Series("problem", [None], pl.String)
-_BATCH_BYTES = 1 << 24
-_FEWEST_ROWS, _MOST_ROWS = 64, 1 << 16
+_BATCH_BYTES, _WIDE_BATCH_BYTES = 1 << 24, 1 << 28
+# Each column of a batch costs as much as hundreds of its cells, so wide tables take more memory to stay tall.
+_FEWEST_ROWS, _ENOUGH_ROWS, _MOST_ROWS = 64, 1024, 1 << 16
 
 
 class Answers(NamedTuple):
@@ -122,10 +123,8 @@ def answer_file(
         names = _other_names(columns, question)
         renamed = {old: new for old, new in zip(columns.unmatched, names, strict=True) if old != new}
         tally = Tally(unmatched=columns.describe_unmatched(), renamed=renamed)
-        size = getattr(question, "batch_bytes", None) or _BATCH_BYTES
-        rows = size // (20 * len(columns.names) + 8 * len(question.names))
         writing: Future[None] | None = None
-        for cases in reader.batches(min(max(rows, _FEWEST_ROWS), _MOST_ROWS)):
+        for cases in reader.batches(_batch_rows(columns, question)):
             frame, problems = _answered(cases, question, names)
             if writing:
                 writing.result()
@@ -145,6 +144,13 @@ def answer_file(
         if writing:
             writing.result()
     return replace(tally, empty_rows=table.empty_rows, fraction=1.0)
+
+
+def _batch_rows(columns: Columns, question: Question) -> int:
+    row = 20 * len(columns.names) + 8 * len(question.names)
+    usual = (getattr(question, "batch_bytes", None) or _BATCH_BYTES) // row
+    tall = min(int(min(_WIDE_BATCH_BYTES, memory_limit() / 16)) // row, _ENOUGH_ROWS)
+    return min(max(usual, tall, _FEWEST_ROWS), _MOST_ROWS)
 
 
 def _names_folder(destination: PathLike) -> bool:

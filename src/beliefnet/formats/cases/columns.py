@@ -100,6 +100,8 @@ def distinct(names: Sequence[str], taken: Iterable[str] = (), suffix: str = "") 
     """`names`, with `suffix` or a number added to each that repeats another or is `taken`."""
     used = set(taken)
     reserved = used.union(names)
+    if len(reserved) == len(used) + len(names):
+        return list(names)
     last_tried: dict[str, int] = {}
     result = []
     for name in names:

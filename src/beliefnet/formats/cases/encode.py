@@ -96,16 +96,16 @@ def _look_up(cells: Any, vocabularies: list[Vocabulary], codes: Ints) -> dict[in
     from beliefnet.formats.cases.lookup import MISS, encode_cells
 
     tables = [vocabulary.table() for vocabulary in vocabularies]
+    addresses = np.array([address for address, _ in tables], np.int64)
     missed, at = np.zeros(len(tables), np.int8), 0
 
     # The threads hold the objects, not their addresses, so nothing is freed under them after Ctrl-C.
-    def encode_chunk(schema: Lent, batch: Lent, at: int, first: int, stop: int) -> None:
-        addresses = np.array([address for address, _ in tables], np.int64)
+    def encode_chunk(_tables: object, schema: Lent, batch: Lent, at: int, first: int, stop: int) -> None:
         encode_cells(schema.address, batch.address, addresses, codes, at, missed, first, stop)
 
     for schema, batch, rows in arrow_batches(cells):
         size = rows * len(tables)
-        in_chunks(partial(encode_chunk, schema, batch, at), size, max(_CELLS_A_THREAD, size // 64))
+        in_chunks(partial(encode_chunk, tables, schema, batch, at), size, max(_CELLS_A_THREAD, size // 64))
         at += rows
     return {place: np.flatnonzero(codes[place] == MISS) for place in missed.nonzero()[0].tolist()}
 

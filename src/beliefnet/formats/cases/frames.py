@@ -4,6 +4,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -30,8 +31,8 @@ class Numbers(NamedTuple):
 
 
 Block: TypeAlias = Numbers | pl.DataFrame
-# Columns laid end to end in one series, and their names.
-_Run: TypeAlias = tuple[pl.Series, Sequence[str]]
+# Columns laid end to end in one series, and their names; or the columns of a frame.
+_Run: TypeAlias = tuple[pl.Series, Sequence[str]] | pl.DataFrame
 
 
 class Frame(Table):
@@ -81,8 +82,8 @@ class PolarsFrame(Frame):
             (self.native.to_series(place), [name]) for place, name in zip(places, names, strict=True)
         ]
         for block in blocks:
-            runs += _runs(block) if isinstance(block, Numbers) else [(each, [each.name]) for each in block]
-        frame = _cut_into_columns(runs, self.native.height)
+            runs += _runs(block) if isinstance(block, Numbers) else [block]
+        frame = cut_into_columns(runs, self.native.height)
         return frame.lazy() if self.lazy else frame
 
 
@@ -110,19 +111,15 @@ class PandasFrame(Frame):
     def assemble(self, places: Sequence[int], names: Sequence[str], blocks: Sequence[Block]) -> Any:
         import pandas as pd
 
-        index, parts = self.native.index, []
-        if places:
-            others = self.select(places)
-            labels = zip(others.columns, places, names, strict=True)
-            parts.append(
-                others.set_axis([old if self.names[at] == new else new for old, at, new in labels], axis=1)
-            )
+        index, parts = self.native.index, [self.select(places)] if places else []
+        given = zip(parts[0].columns if places else (), places, names, strict=True)
+        labels = [old if self.names[at] == new else new for old, at, new in given]
         for block in blocks:
-            if isinstance(block, Numbers):
-                parts.append(pd.DataFrame(block.values.T, index, block.names, copy=False))
-            else:
-                parts += [_pandas_series(column, index) for column in block]
-        return pd.concat(parts, axis=1)
+            labels += block.names if isinstance(block, Numbers) else block.columns
+            parts.append(_pandas_frame(block, index))
+        frame = pd.concat(parts, axis=1, ignore_index=True)
+        frame.columns = _pandas_labels(*labels).view()
+        return frame
 
     def _blocks(self, rows: int) -> Iterator[pl.DataFrame]:
         return (block.fill_nan(None) for block in super()._blocks(rows))
@@ -205,18 +202,27 @@ def _runs(numbers: Numbers) -> Iterator[_Run]:
         yield pl.Series(values, nan_to_null=numbers.gaps), numbers.names[start : start + step]
 
 
-def _cut_into_columns(runs: list[_Run], height: int) -> pl.DataFrame:
+def cut_into_columns(runs: Sequence[_Run], height: int) -> pl.DataFrame:
+    """One frame of all these columns, with no copy."""
     # The objects that polars wraps do this six times as fast, but they are not promised to stay.
     with suppress(AttributeError, TypeError):
         columns = []
-        for run, names in runs:
-            for place, name in enumerate(names):
-                columns.append(column := run._s.slice(place * height, height))
+        for run in runs:
+            if isinstance(run, pl.DataFrame):
+                columns += run._df.get_columns()
+                continue
+            cut = run[0]._s.slice
+            for place, name in enumerate(run[1]):
+                columns.append(column := cut(place * height, height))
                 column.rename(name)
         return pl.DataFrame._from_pydf(_INNER_FRAME(columns))
-    return pl.DataFrame(
-        {name: run.slice(place * height, height) for run, names in runs for place, name in enumerate(names)}
+    frames = (
+        run
+        if isinstance(run, pl.DataFrame)
+        else {name: run[0].slice(place * height, height) for place, name in enumerate(run[1])}
+        for run in runs
     )
+    return pl.DataFrame([column for frame in frames for column in pl.DataFrame(frame)])
 
 
 def _as_text(cells: Any) -> list[str | None]:
@@ -231,12 +237,14 @@ def _column(cells: Any) -> pl.Series:
 
 
 def _arrow_array(values: Any) -> Any:
-    import pandas as pd
-    import pyarrow as pa
-
-    if isinstance(values, pd.Categorical) and isinstance(values.categories, pd.IntervalIndex):
-        values = values.rename_categories(str)
-    objects = values.dtype.kind == "O" and not isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype)
+    pd, pa = sys.modules["pandas"], sys.modules["pyarrow"]
+    if isinstance(values, pd.arrays.ArrowStringArray):
+        return values.__arrow_array__()
+    if isinstance(values, pd.Categorical):
+        labels = _arrow_array(values.categories.array)
+        labels = pa.concat_arrays(labels.chunks or [pa.nulls(0)]) if hasattr(labels, "chunks") else labels
+        return pa.DictionaryArray.from_arrays(values.codes, labels, values.codes < 0, safe=False)
+    objects = values.dtype.kind == "O" and not isinstance(values.dtype, pd.StringDtype)
     with suppress(pa.ArrowException, TypeError, OverflowError):
         # NaN is blank as it is, so floats need no pass to turn it into null.
         array = pa.array(values, from_pandas=values.dtype.kind != "f")
@@ -247,10 +255,19 @@ def _arrow_array(values: Any) -> Any:
     return pa.array(_as_text(np.where(pd.isna(values), None, values.astype(object))), pa.large_string())
 
 
-def _pandas_series(column: pl.Series, index: Any) -> Any:
+def _pandas_frame(block: Block, index: Any) -> Any:
     import pandas as pd
 
-    if column.dtype != pl.String:
-        return column.to_pandas().set_axis(index)
-    text = column.to_numpy() if column.count() else np.empty(len(column), object)
-    return pd.Series(text, index, object, column.name, copy=False)
+    if isinstance(block, Numbers):
+        return pd.DataFrame(block.values.T, index, copy=False)
+    if set(block.dtypes) != {pl.String}:
+        return block.to_pandas().set_axis(index)
+    empty = block.width == 1 and not block.to_series().count()
+    texts = np.empty(block.shape, object) if empty else block.to_numpy()
+    return pd.DataFrame(texts, index, dtype=object, copy=False)
+
+
+@lru_cache(4, typed=True)
+def _pandas_labels(*labels: Any) -> Any:
+    """Making an index of text costs more than scoring a small table."""
+    return sys.modules["pandas"].Index(labels, tupleize_cols=False)

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cache
 from itertools import zip_longest
 
 from beliefnet.formats.cases.columns import distinct, match_columns, variable_names
@@ -71,6 +72,35 @@ def find_header(rows: Rows, network: Network | None) -> Header:
     return Header(rows[place] if rows else [], place + 1, (0, usual))
 
 
+def with_row_names(header: Header, rows: Rows, quoted: bool, network: Network | None) -> Header:
+    """The header with a first, unnamed column, if the rows start with names of their own, as R writes them.
+
+    The spare value could as well be the last one. The states must show that it is not or, where they show
+    nothing, R's way of writing the first row's name `quoted`.
+    """
+    cases = [row for row in rows[header.start :] if len(row) > 1 and any(row)]
+    names = [row[0] for row in cases]
+    if {len(row) for row in cases} != {len(header.cells) + 1} or len({"", *names}) <= len(names):
+        return header
+    # Lines often end in a separator.
+    closed = not any(row[-1] for row in cases)
+    if closed and names != numbered(len(names)):
+        return header
+    states = {
+        at: States(network.nodes[found[0]].states)
+        for at, cell in enumerate(header.cells)
+        if network is not None and (found := variable_names(network).find(cell))
+    }
+    unknown_as_is, unknown_shifted = (
+        sum(own.code(row[at + shift]) is None for row in cases for at, own in states.items())
+        for shift in (0, 1)
+    )
+    gain = unknown_as_is - unknown_shifted
+    if 2 * gain > len(cases) or (gain >= 0 and quoted and not closed and 0 not in states):
+        return replace(header, cells=["", *header.cells], fit=(header.fit[0], header.fit[1] + 1))
+    return header
+
+
 def numbered(count: int) -> list[str]:
     """The names of columns that have none."""
     return [str(number + 1) for number in range(count)]
@@ -87,7 +117,7 @@ def has_identifier(rows: Rows, header: Header, network: Network) -> bool:
 
 def _naming_variables(rows: Rows, network: Network) -> Header | None:
     find = variable_names(network).find
-    best, rival = None, 0
+    best, rival, spelled = None, 0, cache(States)
     states: dict[int, States] = {}
     for place, row in enumerate(rows):
         if any(
@@ -105,7 +135,7 @@ def _naming_variables(rows: Rows, network: Network) -> Header | None:
         if named and (best is None or fit > best.fit):
             rival = 0
             best = Header(row, place + 1, fit)
-            states = {at: States(network.nodes[variable].states) for at, variable in named.items()}
+            states = {at: spelled(network.nodes[variable].states) for at, variable in named.items()}
     if best and rival:
         raise EvidenceError(
             f"Rows {best.start} and {rival} name as many variables, so either could be the header. "

@@ -33,12 +33,13 @@ class ParquetTable(Table):
 
     def _blocks(self, rows: int) -> Iterator[pl.DataFrame]:
         done, names = 0, distinct(self.names)
-        yield self.empty()
         with self._readable():
             for batch in self._file.iter_batches(rows, self._row_groups):
                 done += batch.num_rows
                 self.fraction = done / self._file.metadata.num_rows
-                yield pl.DataFrame(batch.rename_columns(names))
+                yield pl.DataFrame(batch if names == self.names else batch.rename_columns(names))
+        if not done:
+            yield self.empty()
 
     @contextmanager
     def _readable(self) -> Iterator[None]:

@@ -2,15 +2,27 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from beliefnet.model.arrays import Ints
+from beliefnet.formats.cases.frames import cut_into_columns
+from beliefnet.model.arrays import Ints, starts_of
 from beliefnet.model.network import Network
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 def state_frame(network: Network, variables: Sequence[int], codes: Ints) -> pl.DataFrame:
     """A column of state names for each variable. `codes[i, case]` is a state of `variables[i]`, or -1."""
-    nodes = zip((network.nodes[variable] for variable in variables), codes, strict=True)
-    return pl.DataFrame(
-        [pl.Series(node.name, [*node.states, None], pl.String).gather(row) for node, row in nodes]
-    )
+    height, runs = codes.shape[1], []
+    # A call to polars costs as much as thousands of cells, so short columns share one.
+    step = _CELLS_AT_ONCE // (height + 1) + 1
+    for first in range(0, len(variables), step):
+        nodes = [network.nodes[variable] for variable in variables[first : first + step]]
+        lists = dict.fromkeys(node.states for node in nodes)
+        texts = pl.Series([text for states in lists for text in (None, *states)], dtype=pl.String)
+        start = dict(zip(lists, starts_of([len(states) + 1 for states in lists]).tolist(), strict=False))
+        offsets = np.array([start[node.states] + 1 for node in nodes], np.int32)
+        places = (codes[first : first + step] + offsets[:, None]).astype(np.uint32)
+        runs.append((texts.gather(pl.Series(places.ravel())), [node.name for node in nodes]))
+    return cut_into_columns(runs, height)

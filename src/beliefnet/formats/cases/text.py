@@ -13,7 +13,7 @@ from typing import TextIO
 
 import polars as pl
 
-from beliefnet.formats.cases.header import SAMPLE_ROWS, Header, find_header, has_identifier
+from beliefnet.formats.cases.header import SAMPLE_ROWS, Header, find_header, has_identifier, with_row_names
 from beliefnet.formats.cases.table import Table
 from beliefnet.model.errors import EvidenceError, TooLargeError
 from beliefnet.model.network import Network
@@ -26,6 +26,10 @@ _NETICA_MARK = "~->[CASE"
 _NETICA_COMMENT = re.compile(r"//.*|/\*(?s:.*?)(\*/|\Z)")
 _WORD = re.compile(r'"([^"]*)"(?!\S)|(\{[^{}]*\}|\[[^\[\]]*\]|\S+)')
 _REMARK = re.compile(r"#(?:\s|#|$)|//|```")
+_UNNAMED_COLUMN = (
+    "If a column has no name, the values do not show which: add its name to the header. For R's row names "
+    "that is the first, or write the table with row.names = FALSE. "
+)
 
 
 class TextTable(Table):
@@ -51,6 +55,7 @@ class TextTable(Table):
         readings = (_Sample(lines, separator, network) for separator in self._separators(lines))
         sample = max(readings, key=_Sample.rank)
         self._separator, self._width = sample.separator, len(sample.header.cells)
+        self._all_longer = all(len(row) != self._width for row in sample.rows[sample.header.start :])
         self._kept = sample.header.names(sample.has_values, network)
         self.names = list(self._kept.values())
         self._blank_is_case = network is not None and not has_identifier(sample.rows, sample.header, network)
@@ -146,8 +151,8 @@ class TextTable(Table):
         # A made-up header sets the width, and keeps polars from taking the first bytes for a zlib mark.
         header = separator.join(map(str, range(self._width)))
         with suppress(pl.exceptions.ComputeError):
-            source = f"{header}\n{text}".encode()
-            frame = pl.read_csv(source, separator=separator, infer_schema=False, null_values="")
+            source, blank = f"{header}\n{text}".encode(), "" if '"' in text else None
+            frame = pl.read_csv(source, separator=separator, infer_schema=False, null_values=blank)
             frame.columns = self.names
             return frame
         return None
@@ -173,7 +178,8 @@ class TextTable(Table):
         if any(row[self._width :]) or (self._separator == _SPACES and len(row) < self._width):
             raise EvidenceError(
                 f"{self._where()} has {len(row)} values, but the header has {self._width} columns. "
-                "Put a value in quotation marks if it contains the separator, and write * for a missing one."
+                + _UNNAMED_COLUMN * (self._all_longer and len(row) == self._width + 1)
+                + "Put a value in quotation marks if it contains the separator, and write * for a missing one."
             )
         row += [""] * (self._width - len(row))
         for place in dropped:
@@ -200,7 +206,9 @@ class _Sample:
             for row, end in _split(lines, separator):
                 self.rows.append([] if len(row) == 1 and row[0].startswith("sep=") else row)
                 self.ends.append(end)
-        self.header = find_header(self.rows, network) if self.rows else Header([], 0, (0, 0))
+        header = find_header(self.rows, network) if self.rows else Header([], 0, (0, 0))
+        quoted = "".join(lines[self.ends[header.start] :][:1]).startswith('"')
+        self.header = with_row_names(header, self.rows, quoted, network)
 
     def rank(self) -> tuple[int, bool, int]:
         """Spaces are the last resort, since names and values contain them."""

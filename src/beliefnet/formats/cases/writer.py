@@ -14,6 +14,7 @@ import polars as pl
 
 from beliefnet.formats.atomic import replacing
 from beliefnet.formats.cases.files import PathLike
+from beliefnet.formats.cases.frames import cut_into_columns
 from beliefnet.model.errors import BeliefnetError, TooLargeError
 
 Write: TypeAlias = Callable[[pl.DataFrame], None]
@@ -21,6 +22,8 @@ Write: TypeAlias = Callable[[pl.DataFrame], None]
 _FORMULA = r"^(?:\s*[=+@-]|[\t\r])"
 _NUMBER_OR_SIGNS = r"^ *(?:[+-][0-9.,]+(?:[eE][+-]?[0-9]+)?%?|[+-]+) *$"
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
+# What a cell cannot hold.
+_ODD_TYPES = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
 # Parquet keeps a record of each column of each row group until the end, so wide tables need tall groups.
 _GROUP_ROWS, _GROUP_CELLS = 1 << 14, 1 << 24
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -58,44 +61,45 @@ def table_writer(path: PathLike) -> Iterator[Write]:
 
 @contextmanager
 def _text_writer(separator: str, file: IO[bytes]) -> Iterator[Write]:
-    started = False
+    texts: list[str] | None = None
+    odd: list[str] = []
 
     def write(frame: pl.DataFrame) -> None:
-        nonlocal started
-        if not started:
-            names = _as_plain_text(pl.Series(frame.columns, dtype=pl.String))
+        nonlocal texts, odd
+        if texts is None:
+            names = _as_plain_text(pl.Series(frame.columns, dtype=pl.String)).to_frame()
+            header = names.write_csv(separator=separator, line_terminator=separator, include_header=False)
             # Under a header that is not ASCII, a byte-order mark tells Excel that this is UTF-8.
-            mark = not all(map(str.isascii, frame.columns))
-            names.to_frame().transpose().write_csv(
-                file, separator=separator, include_header=False, include_bom=mark
-            )
-            started = True
-        frame = _flat(frame)
-        texts = [
-            frame.to_series(place) for place, kind in enumerate(frame.dtypes) if isinstance(kind, _TEXT_TYPES)
-        ]
-        frame = frame.with_columns(_as_plain_text(text) for text in texts if text.count())
+            file.write(f"{header[:-1]}\n".encode("utf-8" if header.isascii() else "utf-8-sig"))
+            texts, odd = _columns_of(frame, _TEXT_TYPES + _ODD_TYPES), _columns_of(frame, _ODD_TYPES)
+        frame = _flat(frame, odd)
+        if texts:
+            # A call to polars costs as much as thousands of cells, so all the columns share one.
+            cells = pl.concat([frame.get_column(name).cast(pl.String) for name in texts])
+            if (plain := _as_plain_text(cells)) is not cells:
+                frame = frame.with_columns(cut_into_columns([(plain, texts)], frame.height).get_columns())
         frame.write_csv(file, separator=separator, include_header=False)
 
     yield write
 
 
-def _as_plain_text(column: pl.Series) -> pl.Series:
+def _as_plain_text(text: pl.Series) -> pl.Series:
     """Put an apostrophe before any text that a spreadsheet would run as a formula."""
-    text = column.cast(pl.String)
     risky = text.str.contains(_FORMULA)
-    if not risky.any():
-        return column
-    risky &= ~text.str.contains(_NUMBER_OR_SIGNS)
-    return ("'" + text).zip_with(risky, text).alias(column.name)
+    if risky.any() and (risky := risky & ~text.str.contains(_NUMBER_OR_SIGNS)).any():
+        return ("'" + text).zip_with(risky, text)
+    return text
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """`frame`, with the values that a cell cannot hold (lists, records, bytes, durations) as text."""
-    odd = (pl.List, pl.Array, pl.Struct, pl.Object, pl.Binary, pl.Duration, pl.BaseExtension)
-    columns = [frame.to_series(place) for place, kind in enumerate(frame.dtypes) if isinstance(kind, odd)]
+def _columns_of(frame: pl.DataFrame, kinds: tuple[type, ...]) -> list[str]:
+    return [name for name, kind in zip(frame.columns, frame.dtypes, strict=True) if isinstance(kind, kinds)]
+
+
+def _flat(frame: pl.DataFrame, odd: list[str]) -> pl.DataFrame:
+    """`frame`, with its `odd` columns as text."""
     texts = [
-        pl.Series(c.name, [None if v is None else str(v) for v in c.to_list()], pl.String) for c in columns
+        pl.Series(name, [None if v is None else str(v) for v in frame[name].to_list()], pl.String)
+        for name in odd
     ]
     return frame.with_columns(texts) if texts else frame
 
@@ -114,7 +118,7 @@ def _parquet_writer(file: IO[bytes]) -> Iterator[Write]:
         waiting.clear()
         if writer is None:
             # Probabilities seldom repeat, and no query is helped by their range.
-            plain = [name for name, kind in frame.schema.items() if kind != pl.Float64]
+            plain = sorted({*frame.columns}.difference(_columns_of(frame, (pl.Float64,))))
             writer = stack.enter_context(
                 ParquetWriter(file, table.schema, use_dictionary=plain, write_statistics=plain)
             )
@@ -144,7 +148,10 @@ def _excel_writer(file: IO[bytes]) -> Iterator[Write]:
                 f"An Excel sheet holds {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns, and this "
                 "table has more. Write CSV or Parquet."
             )
-        for row in [*[frame.columns] * (count == 0), *_flat(frame).iter_rows()]:
+        for row in [
+            *[frame.columns] * (count == 0),
+            *_flat(frame, _columns_of(frame, _ODD_TYPES)).iter_rows(),
+        ]:
             for place, value in enumerate(row):
                 _write_cell(sheet, count, place, value, formats)
             count += 1
