@@ -11,6 +11,7 @@ import typer
 from beliefnet.cli.progress import showing_progress
 from beliefnet.model.errors import BeliefnetError
 from beliefnet.model.settings import configure
+from beliefnet.workbench.process import tune_process
 
 # Each subcommand is the function of its name in the module of its name, with "_" for "-".
 COMMANDS = (
@@ -64,6 +65,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Exits with 1 for bad input, 2 for bad usage and 130 for Ctrl-C."""
+    if arguments is None:
+        tune_process()
     arguments = _limits_first(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

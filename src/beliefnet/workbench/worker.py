@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from beliefnet.model.settings import configure
+from beliefnet.workbench.process import tune_process
 from beliefnet.workbench.refusals import USER_ERRORS, RequestError, refusal
 
 # Each frame is a status and a length, then that many bytes. An answer's status is its HTTP status.
@@ -21,6 +22,7 @@ READY, COMPILING, COMPUTING = range(3)
 
 def main(memory_limit: str, threads: str, time_limit: str) -> None:
     """Read (key, network or None, key to forget, question) from standard input until it ends."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -62,7 +64,7 @@ def _report_compiling(replies: BinaryIO) -> None:
 
 
 def _send(replies: BinaryIO, status: int, body: bytes = b"") -> None:
-    replies.write(FRAME.pack(status, len(body)) + body)
+    replies.writelines([FRAME.pack(status, len(body)), body])
     replies.flush()
 
 
