@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import beliefnet as bn
-from beliefnet.views.layout import as_given, layered
+from beliefnet.views.layout import as_given, layered, separated
 from beliefnet.views.network_picture import percent_text
 from beliefnet.views.routing import routes
 from beliefnet.views.svg import fitted, text_width
@@ -64,6 +64,32 @@ def test_clear_positions_are_kept_and_meaningless_ones_ignored():
     sizes, positions = np.full((3, 2), 100.0), [(0, 0), (300, 20), (-5, 110)]
     assert np.array_equal(as_given(sizes, positions), positions)
     assert as_given(sizes, [(0, 0)] * 3) is None
+
+
+def test_only_boxes_that_overlap_are_moved():
+    sizes, centres = np.full((4, 2), 100.0), np.array([[0.1, 0.3], [100.5, 20], [50, 60], [300, 70.7]])
+    assert separated(sizes, centres).tolist() == [[0.1, 0.3], [100.5, 20], [50, 132], [300, 70.7]]
+
+
+@pytest.mark.parametrize("count", [20, 600], ids=["bent", "straight"])
+def test_arcs_run_from_border_to_border(count):
+    rng = np.random.default_rng(count)
+    sizes = rng.integers(30, 200, (count, 2)).astype(float)
+    centres = 220.0 * np.column_stack(np.divmod(rng.permutation(count), 7))
+    edges = list(pairwise(range(count)))
+    for edge, route in zip(edges, routes(sizes, centres, edges), strict=True):
+        for box, end in zip(edge, (route[0], route[-1]), strict=True):
+            assert max(np.abs(end - centres[box]) - sizes[box] / 2) == pytest.approx(2)
+
+
+def test_cards_far_down_a_deep_network_keep_their_exact_places():
+    nodes = [
+        bn.Node(name, ["x", "y"], table=[0.5, 0.5], position=(0, y))
+        for name, y in (("A", 0), ("B", 2_500_101))
+    ]
+    svg = bn.draw(bn.Network(nodes), bars=False).svg
+    first, second = (float(each.get("transform").split()[1][:-1]) for each in of_class(svg, "node"))
+    assert second - first == 2_500_101
 
 
 def test_an_arc_goes_round_a_box_in_its_way():

@@ -5,16 +5,18 @@ from beliefnet.views.terminal import bar, columns, exponential_text, probability
 
 
 def beliefs_table(beliefs: Beliefs, prior: Beliefs | None = None, conditioned: bool = True) -> str:
-    """A row for each state, with a bar. Beliefs that are not `conditioned` are themselves the prior."""
+    """A row for each state, with a bar. `prior` has the same targets; beliefs not `conditioned` are their own."""
     shown = {"Prior": prior, "Posterior": beliefs} if conditioned else {"Prior": beliefs}
-    numbers = {heading: column.to_dict() for heading, column in shown.items() if column is not None}
+    numbers = {heading: column.to_numpy() for heading, column in shown.items() if column is not None}
     if isinstance(beliefs, SampledBeliefs):
-        numbers["Std. error"] = beliefs.standard_error.to_dict()
-    rows = [["Variable", "State", *numbers, ""]]
-    for name, by_state in beliefs.items():
-        for place, (state, probability) in enumerate(by_state.items()):
-            figures = [probability_text(column[name][state]) for column in numbers.values()]
-            rows.append(["" if place else name, state, *figures, bar(probability)])
+        numbers["Std. error"] = beliefs.standard_error.to_numpy()
+    labels = [("" if place else name, state) for name in beliefs for place, state in enumerate(beliefs[name])]
+    figures = [map(probability_text, column.tolist()) for column in numbers.values()]
+    bars = map(bar, beliefs.to_numpy().tolist())
+    rows = [
+        ("Variable", "State", *numbers, ""),
+        *zip(*zip(*labels, strict=True), *figures, bars, strict=True),
+    ]
     notes = [f"P(evidence) = {exponential_text(beliefs.log_evidence)}"] if conditioned else []
     if isinstance(beliefs, SampledBeliefs):
         notes = [*(note + _relative_error(beliefs) for note in notes), *_sampling_notes(beliefs, prior)]

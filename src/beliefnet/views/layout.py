@@ -16,7 +16,7 @@ Point = tuple[float, float]
 GAP_ACROSS, GAP_DOWN = 26, 40
 # A picture aims at the shape of a screen, with about this share of it covered by boxes and their gaps.
 _ASPECT, _COVERED = 1.45, 0.62
-_SWEEPS = 10
+_SWEEPS, _SETTLED = 10, 0.5
 _CLEARANCE = 12
 _MOST_STRETCH = 4.0
 # Past this many crossings of a layer by an edge, reducing crossings takes seconds and helps nobody.
@@ -69,19 +69,18 @@ def as_given(sizes: Floats, positions: Sequence[Point | None]) -> Floats | None:
 
 
 def separated(sizes: Floats, centres: Floats) -> Floats:
-    """These centres, with each box that overlaps a higher one moved down until it is clear."""
-    order = np.argsort(centres[:, 1] - sizes[:, 1] / 2, kind="stable")
-    low, high = (centres - sizes / 2)[order].T.copy(), (centres + sizes / 2)[order].T.copy()
-    for box in range(1, len(order)):
-        column = np.flatnonzero((low[0, :box] < high[0, box]) & (high[0, :box] > low[0, box]))
-        for other in sorted(column[high[1, column] > low[1, box]], key=low[1].__getitem__):
-            if low[1, other] < high[1, box] and high[1, other] > low[1, box]:
-                drop = high[1, other] + _CLEARANCE - low[1, box]
-                low[1, box] += drop
-                high[1, box] += drop
-    moved = np.empty_like(centres)
-    moved[order] = (low + high).T / 2
-    return moved
+    """These centres, with each box moved down if need be until it is clear of the higher ones."""
+    low, high = centres - sizes / 2, centres + sizes / 2
+    sides = np.column_stack([low[:, 0], high[:, 0]])
+    spans = np.searchsorted(np.unique(sides), sides).tolist()
+    # For each strip between two boxes' sides, how far down it is taken.
+    taken, tops, heights = np.full(sides.size, -np.inf), low[:, 1].tolist(), sizes[:, 1].tolist()
+    for box in np.argsort(tops, kind="stable").tolist():
+        strips = taken[slice(*spans[box])]
+        if (bottom := strips[strips.argmax()]) > tops[box]:
+            tops[box] = bottom + _CLEARANCE
+        strips.fill(tops[box] + heights[box])
+    return np.column_stack([centres[:, 0], centres[:, 1] + (tops - low[:, 1])])
 
 
 def _stretch(centres: Floats, sizes: Floats) -> float:
@@ -154,9 +153,12 @@ def _place_part(
         y.update((box, top + heights[box] / 2) for box in row)
         top += max(heights[box] for box in row)
     for sweep in range(_SWEEPS if len(rows) > 1 else 0):
+        before = x.copy()
         for row in rows[:: -1 if sweep % 2 else 1]:
-            wanted = [sum(x[other] for other in neighbours[box]) / len(neighbours[box]) for box in row]
+            wanted = [sum(map(x.__getitem__, neighbours[box])) / len(neighbours[box]) for box in row]
             x.update(zip(row, _spaced(wanted, [widths[box] for box in row], width), strict=True))
+        if sweep and all(abs(x[box] - at) < _SETTLED for box, at in before.items()):
+            break
     return [(x[box], y[box]) for layer in layers for box in layer]
 
 

@@ -1,6 +1,9 @@
 """A network as a picture: a card for each variable, with a bar for each state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from html import escape
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +16,9 @@ from beliefnet.model.network import Network, once_per_network
 from beliefnet.model.node import Node
 from beliefnet.updaters.beliefs import Beliefs, SampledBeliefs
 from beliefnet.updaters.update import update
-from beliefnet.views.layout import Edge, as_given, layered
-from beliefnet.views.routing import path_data, routes
-from beliefnet.views.svg import Markup, Picture, Theme, element, fitted, picture, text_width
+from beliefnet.views.layout import Edge, Point, as_given, layered
+from beliefnet.views.routing import paths
+from beliefnet.views.svg import Markup, Picture, Theme, element, escaped, fitted, picture, text_width
 from beliefnet.views.terminal import exponential_text
 
 MOST_ROWS = 24
@@ -25,13 +28,14 @@ _HEAD, _SUBTITLE = 25, 12
 _NARROWEST, _ROOMY, _WIDEST = 132, 160, 216
 _VALUE_ROOM = 52
 _NAME_SIZE = 12.5  # allows for bold
+_BADGES = {"": "", "observed": "obs", "forced": "do"}
 
 
 class Marks(NamedTuple):
     """What a card shows beside its names. `kind` is "", "observed" or "forced"."""
 
-    posterior: Mapping[str, float] | None = None
-    prior: Mapping[str, float] | None = None
+    posterior: Sequence[float] = ()
+    prior: Sequence[float] = ()
     kind: str = ""
     excluded: frozenset[int] = frozenset()
 
@@ -80,19 +84,17 @@ def network_picture(
     """The picture for cards at these centres. `notes` end its caption."""
     sizes, edges = card_sizes(network), arcs(network)
     lines = [
-        element("path", class_="arc cut" if child in scenario.forced else "arc", d=path_data(route))
-        for (_, child), route in zip(edges, routes(sizes, centres, edges), strict=True)
+        Markup(f'<path class="{"arc cut" if child in scenario.forced else "arc"}" d="{path}"></path>')
+        for (_, child), path in zip(edges, paths(sizes, centres, edges), strict=True)
     ]
-    marks = [
-        Marks(beliefs[name] if beliefs else None, prior[name] if prior else None) for name in network.names
-    ]
+    marks = list(map(Marks, _shares(network.nodes, beliefs), _shares(network.nodes, prior)))
     for finding in scenario.findings:
         old = marks[finding.variable]
-        excluded = old.excluded.union(np.flatnonzero(finding.weights == 0).tolist())
+        excluded = old.excluded.union((finding.weights == 0).nonzero()[0].tolist())
         marks[finding.variable] = old._replace(kind="observed", excluded=excluded)
     for variable in scenario.forced:
         marks[variable] = marks[variable]._replace(kind="forced")
-    content = [element("g", *lines, class_="directed"), *map(card, network, sizes, centres, marks)]
+    content = [element("g", *lines, class_="directed"), cards(network.nodes, sizes, centres, marks)]
     caption = [*_caption(network, scenario, beliefs, prior), *notes]
     return picture(content, sizes, centres, network.title or "A Bayesian network", theme, caption)
 
@@ -106,8 +108,8 @@ def beliefs_picture(beliefs: Beliefs) -> Picture:
         row = sizes[first : first + columns]
         centres[first : first + columns] = row / 2 + np.outer(range(len(row)), [row[0, 0] + 14, 0]) + (0, top)
         top += row[:, 1].max() + 14
-    cards = list(map(card, nodes, sizes, centres, [Marks(by_state) for by_state in beliefs.values()]))
-    return picture(cards, sizes, centres, "Beliefs", "light", _summary(beliefs))
+    content = cards(nodes, sizes, centres, map(Marks, _shares(nodes, beliefs)))
+    return picture([content], sizes, centres, "Beliefs", "light", _summary(beliefs))
 
 
 def arcs(network: Network) -> list[Edge]:
@@ -132,59 +134,61 @@ def card_sizes(network: Network) -> Floats:
     return _sizes(network.nodes)
 
 
-def card(node: Node, size: Floats, centre: Floats, marks: Marks) -> Markup:
-    """One variable. The workbench draws it without marks, and fills in the same elements itself."""
-    (width, height), (x, y) = size.tolist(), (centre - size / 2).tolist()
-    inner, subtitle = width - 2 * _PADDING, _subtitle(node)
-    top = _HEAD + _SUBTITLE * bool(subtitle)
-    name, badge = (
-        fitted(node.name, _NAME_SIZE, inner),
-        {"observed": "obs", "forced": "do"}.get(marks.kind, ""),
-    )
+def cards(nodes: Sequence[Node], sizes: Floats, centres: Floats, marks: Iterable[Marks]) -> Markup:
+    """A card for each variable. The workbench draws them without marks, and fills in the same elements itself."""
+    return Markup("".join(map(_card, nodes, sizes.tolist(), (centres - sizes / 2).tolist(), marks)))
+
+
+def _card(node: Node, size: Point, corner: Point, marks: Marks) -> str:
+    """Written from templates, since building each element on its own takes ten times as long."""
+    (width, height), subtitle = size, _subtitle(node)
+    inner, top = width - 2 * _PADDING, _HEAD + _SUBTITLE * bool(subtitle)
+    name, badge = fitted(node.name, _NAME_SIZE, inner), _BADGES[marks.kind]
     # By how much the name and the rows could grow, which the workbench lets them do when seen from afar.
     name_room = round(inner / text_width(name, _NAME_SIZE), 2)
-    row_room = round(inner / (max(text_width(s, 11) for s in node.states[:MOST_ROWS]) + _VALUE_ROOM), 2)
+    row_room, rows, more = _blank_rows(node.states[:MOST_ROWS], len(node.states), width, top)
     parts = [
-        element("title", f"{node.name}: {subtitle}" if subtitle else node.name),
-        element("rect", class_="card", width=width, height=height, rx=8),
-        element("text", name, class_="name", x=_PADDING + 2, y=18, data_room=name_room),
-        element("rect", class_="pill", x=width - 38, y=-9, width=28, height=13, rx=6.5),
-        element("text", badge, class_="badge", x=width - 24, y=0.5),
+        f'<g class="{f"node {marks.kind}".strip()}" transform="translate({corner[0]:.9g} {corner[1]:.9g})" '
+        f'data-room="{row_room:g}"><title>{escaped(f"{node.name}: {subtitle}" if subtitle else node.name)}</title>'
+        f'<rect class="card" width="{width:g}" height="{height:g}" rx="8"></rect>'
+        f'<text class="name" x="{_PADDING + 2}" y="18" data-room="{name_room:g}">{escaped(name)}</text>'
+        f'<rect class="pill" x="{width - 38:g}" y="-9" width="28" height="13" rx="6.5"></rect>'
+        f'<text class="badge" x="{width - 24:g}" y="0.5">{badge}</text>'
     ]
     if subtitle:
         parts.append(element("text", fitted(subtitle, 10, inner), class_="subtitle", x=_PADDING + 2, y=31))
-    shown = node.states if len(node.states) <= MOST_ROWS else node.states[: MOST_ROWS - 1]
-    ticks = []
-    for row, state in enumerate(shown):
-        at, share = top + _ROW * row, marks.posterior[state] if marks.posterior else 0
-        label = fitted(state, 11, inner - _VALUE_ROOM)
-        figure = percent_text(share) if marks.posterior else ""
-        parts.append(
-            element(
-                "g",
-                *([element("title", state)] if label != state else []),
-                element("rect", class_="track", x=_PADDING, y=at, width=inner, height=_BAR, rx=3),
-                element(
-                    "rect", class_="bar", x=_PADDING, y=at, width=round(share * inner, 2), height=_BAR, rx=3
-                ),
-                element("text", label, class_="label", x=_PADDING + 5, y=at + 12.5),
-                element("text", figure, class_="value", x=width - _PADDING - 5, y=at + 12.5),
-                class_="state excluded" if row in marks.excluded else "state",
-            )
-        )
-        if marks.prior:
-            ticks.append(f"M{_PADDING + marks.prior[state] * inner:.1f} {at + _BAR - 3}l3 4h-6z")
-    if hidden := len(node.states) - len(shown):
-        at = top + _ROW * len(shown) + 12
-        parts.append(element("text", f"{hidden:,} more states", class_="subtitle", x=_PADDING + 5, y=at))
-    parts.append(element("path", class_="priors", d="".join(ticks)))
-    return element(
-        "g",
-        *parts,
-        class_=f"node {marks.kind}".strip(),
-        transform=f"translate({x:g} {y:g})",
-        data_room=row_room,
+    for row, ((before, between), share) in enumerate(zip(rows, marks.posterior or repeat(0), strict=False)):
+        kind = "state excluded" if row in marks.excluded else "state"
+        figure = escape(percent_text(share)) if marks.posterior else ""
+        parts.append(f'<g class="{kind}">{before}{round(share * inner, 2):g}{between}{figure}</text></g>')
+    ticks = [
+        f"M{_PADDING + share * inner:.1f} {top + _ROW * row + _BAR - 3}l3 4h-6z"
+        for row, share in enumerate(marks.prior[: len(rows)])
+    ]
+    return f'{"".join(parts)}{more}<path class="priors" d="{"".join(ticks)}"></path></g>'
+
+
+@lru_cache(1 << 12)
+def _blank_rows(
+    states: tuple[str, ...], count: int, width: float, top: int
+) -> tuple[float, list[tuple[str, str]], str]:
+    """What cards with the same states share: the rows' room, each row's markup before and after the width of
+    its bar, and a line for any of the `count` states that are left out.
+    """
+    inner, rows = width - 2 * _PADDING, []
+    for row, state in enumerate(states if count <= MOST_ROWS else states[:-1]):
+        at, label = top + _ROW * row, fitted(state, 11, inner - _VALUE_ROOM)
+        track = element("rect", class_="track", x=_PADDING, y=at, width=inner, height=_BAR, rx=3)
+        text = element("text", label, class_="label", x=_PADDING + 5, y=at + 12.5)
+        title = element("title", state) if label != state else ""
+        before = f'{title}{track}<rect class="bar" x="{_PADDING}" y="{at}" width="'
+        value = f'<text class="value" x="{width - _PADDING - 5:g}" y="{at + 12.5}">'
+        rows.append((before, f'" height="{_BAR}" rx="3"></rect>{text}{value}'))
+    hidden, at = count - len(rows), top + _ROW * len(rows) + 12
+    more = (
+        element("text", f"{hidden:,} more states", class_="subtitle", x=_PADDING + 5, y=at) if hidden else ""
     )
+    return round(inner / (max(text_width(state, 11) for state in states) + _VALUE_ROOM), 2), rows, more
 
 
 def percent_text(probability: float) -> str:
@@ -194,11 +198,18 @@ def percent_text(probability: float) -> str:
     return "<0.1%" if probability < 0.0005 else ">99.9%" if probability >= 0.9995 else f"{probability:.1%}"
 
 
+def _shares(nodes: Sequence[Node], beliefs: Beliefs | None) -> Iterator[list[float]]:
+    """For each variable, the probabilities of its states; none without beliefs."""
+    numbers = [] if beliefs is None else beliefs.to_numpy().tolist()
+    starts = accumulate((len(node.states) for node in nodes), initial=0)
+    return (numbers[start:end] for start, end in pairwise(starts))
+
+
 def _subtitle(node: Node) -> str:
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text)).casefold()
 
-    return "" if letters(node.title) == letters(node.name) else node.title
+    return node.title if node.title and letters(node.title) != letters(node.name) else ""
 
 
 def _sizes(nodes: Sequence[Node]) -> Floats:

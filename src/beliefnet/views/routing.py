@@ -15,43 +15,50 @@ _ROUNDING = 22.0
 _END_GAP = 2.0
 
 
+def paths(sizes: Floats, centres: Floats, edges: Sequence[Edge]) -> list[str]:
+    """For each edge, the data of its SVG path."""
+    return list(map(_path_data, routes(sizes, centres, edges)))
+
+
 def routes(sizes: Floats, centres: Floats, edges: Sequence[Edge]) -> list[list[Point]]:
     """For each edge, its points from the border of one box to that of the other."""
+    joined = np.array(edges, int).reshape(-1, 2)
+    middles, halves = centres[joined], sizes[joined] / 2 + _END_GAP
+    ends = _ends(middles, halves)
+    if not 0 < len(edges) <= _MOST_ROUTED:
+        straight: list[list[Point]] = _leaving(ends, ends[:, ::-1], middles, halves).tolist()
+        return straight
     boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
-    points, halves, found = centres.tolist(), (sizes / 2 + _END_GAP).tolist(), []
-    for number, (a, b) in enumerate(edges):
-        path = _ends(points[a], halves[a], points[b], halves[b])
-        if len(edges) <= _MOST_ROUTED:
-            # Edges that pass the same corner keep different distances from it, so that each can be followed.
-            path = _around(path, np.delete(boxes, [a, b], axis=0), 6 + 2 * (number % 4))
-        path[0] = _leaving(path[0], path[1], points[a], halves[a])
-        path[-1] = _leaving(path[-1], path[-2], points[b], halves[b])
-        found.append(path)
-    return found
-
-
-def path_data(points: Sequence[Point]) -> str:
-    """An SVG path through these points, with rounded bends."""
-    parts = ["M{:.0f} {:.0f}".format(*points[0])]
-    for before, bend, after in zip(points, points[1:], points[2:], strict=False):
-        parts.append(
-            "L{:.1f} {:.1f}Q{:.1f} {:.1f} {:.1f} {:.1f}".format(
-                *_toward(bend, before), *bend, *_toward(bend, after)
-            )
-        )
-    return "".join(parts) + "L{:.0f} {:.0f}".format(*points[-1])
-
-
-def _ends(a: Point, a_half: Point, b: Point, b_half: Point) -> list[Point]:
-    """Where an edge aims within each box: at the facing sides if one is above the other, else at the centres."""
-    across, down = b[0] - a[0], b[1] - a[1]
-    if abs(down) < a_half[1] + b_half[1] + 8:
-        return [(a[0], a[1]), (b[0], b[1])]
-    lean, sign = 0.8 * math.tanh(across / (abs(down) + 2 * a_half[0])), math.copysign(1, down)
-    return [
-        (a[0] + lean * a_half[0], a[1] + sign * a_half[1]),
-        (b[0] - lean * b_half[0], b[1] - sign * b_half[1]),
+    # Edges that pass the same corner keep different distances from it, so that each can be followed.
+    found = [
+        _around(path, np.delete(boxes, edge, axis=0), 6 + 2 * (number % 4))
+        for number, (path, edge) in enumerate(zip(ends.tolist(), edges, strict=True))
     ]
+    borders = _leaving(ends, np.array([(path[1], path[-2]) for path in found]), middles, halves).tolist()
+    return [[first, *path[1:-1], last] for path, (first, last) in zip(found, borders, strict=True)]
+
+
+def _path_data(points: Sequence[Point]) -> str:
+    """An SVG path through these points, with rounded bends."""
+    (x, y), *bends, (last_x, last_y) = points
+    curves = ""
+    for place, bend in enumerate(bends):
+        before, after = _toward(bend, points[place]), _toward(bend, points[place + 2])
+        curves += "L{:.1f} {:.1f}Q{:.1f} {:.1f} {:.1f} {:.1f}".format(*before, *bend, *after)
+    return f"M{round(x)} {round(y)}{curves}L{round(last_x)} {round(last_y)}"
+
+
+def _ends(middles: Floats, halves: Floats) -> Floats:
+    """Where edges aim within their boxes: at the facing sides if one is above the other, else at the centres.
+
+    The axes of these arrays are the edge, its end, and x or y.
+    """
+    across, down = (middles[:, 1] - middles[:, 0]).T
+    lean = 0.8 * np.tanh(across / (np.abs(down) + 2 * halves[:, 0, 0]))
+    shift = np.column_stack([lean, np.sign(down)])
+    shift[np.abs(down) < halves[:, :, 1].sum(axis=1) + 8] = 0
+    ends: Floats = middles + np.stack([shift, -shift], axis=1) * halves
+    return ends
 
 
 def _around(straight: list[Point], boxes: Floats, margin: float) -> list[Point]:
@@ -94,16 +101,13 @@ def _corner(start: Point, end: Point, box: Floats) -> Point:
     return min(extremes, key=lambda corner: abs(offsets[corner]))
 
 
-def _leaving(inside: Point, toward: Point, centre: Point, half: Point) -> Point:
-    """Where the line from a point in a box toward another point crosses its border."""
-    steps = [b - a for a, b in zip(inside, toward, strict=True)]
-    times = [
-        (middle + math.copysign(reach, step) - at) / step
-        for at, step, middle, reach in zip(inside, steps, centre, half, strict=True)
-        if step
-    ]
-    time = min([*times, 1.0])
-    return inside[0] + time * steps[0], inside[1] + time * steps[1]
+def _leaving(inside: Floats, toward: Floats, middles: Floats, halves: Floats) -> Floats:
+    """Where each line from a point in a box toward another point crosses its border."""
+    steps = toward - inside
+    room = middles + np.copysign(halves, steps) - inside
+    times = np.divide(room, steps, out=np.ones_like(steps), where=steps != 0)
+    crossings: Floats = inside + times.min(axis=-1, keepdims=True, initial=1) * steps
+    return crossings
 
 
 def _toward(start: Point, end: Point) -> Point:

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from importlib.resources import files
 from typing import Literal
@@ -58,14 +58,15 @@ class Picture:
 def element(tag: str, *children: str, **attributes: object) -> Markup:
     """An SVG or HTML element. Children and attributes are escaped; `class_` and `data_x` are class and data-x."""
     pairs = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{value:.6g}"'
+        f' {name.rstrip("_").replace("_", "-")}="{value:.9g}"'
         if isinstance(value, int | float)
-        else f' {name.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"'
+        else f' {name.rstrip("_").replace("_", "-")}="{escaped(str(value))}"'
         for name, value in attributes.items()
     )
-    return Markup(f"<{tag}{pairs}>{''.join(map(_escaped, children))}</{tag}>")
+    return Markup(f"<{tag}{pairs}>{''.join(map(escaped, children))}</{tag}>")
 
 
+@lru_cache(1 << 16)
 def text_width(text: str, size: float) -> float:
     """An estimate, since the reader's fonts are not known here."""
     return size * sum(
@@ -135,5 +136,6 @@ def _style(theme: Theme) -> str:
     return " ".join(rules.replace(".bn ", f".bn-{theme} ").split())
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """Users' text as it may stand in an element or an attribute."""
     return text if isinstance(text, Markup) else escape(printable(text))

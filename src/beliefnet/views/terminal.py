@@ -3,7 +3,7 @@
 import math
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 BAR_WIDTH = 20
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -21,17 +21,8 @@ def printable(text: str) -> str:
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     """Rows as aligned text. `align` has "<" or ">" for each column."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(_width(row[column]) for row in cells) for column in range(len(align))]
-    lines = []
-    for row in cells:
-        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        padded = (
-            cell + gap if side == "<" else gap + cell
-            for cell, gap, side in zip(row, gaps, align, strict=True)
-        )
-        lines.append("  ".join(padded).rstrip())
-    return "\n".join(lines)
+    padded = map(_padded, zip(*rows, strict=True), align)
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True))))
 
 
 def draws_blocks() -> bool:
@@ -60,6 +51,14 @@ def exponential_text(log: float) -> str:
         return f"{math.exp(log):.4g}"
     exponent, fraction = divmod(log / math.log(10), 1)
     return f"{10**fraction:.4g}e{exponent:+.0f}"
+
+
+def _padded(cells: Sequence[str], side: str) -> Iterator[str]:
+    # A long column has few different cells.
+    texts = {cell: printable(cell) for cell in set(cells)}
+    width, pad = max(map(_width, texts.values())), str.ljust if side == "<" else str.rjust
+    padded = {cell: pad(text, width + len(text) - _width(text)) for cell, text in texts.items()}
+    return map(padded.__getitem__, cells)
 
 
 def _width(text: str) -> int:

@@ -9,7 +9,7 @@ from beliefnet.model.arrays import Floats
 from beliefnet.updaters.junction_tree.structure import JunctionTree
 from beliefnet.views.layout import layered
 from beliefnet.views.network_picture import arcs
-from beliefnet.views.routing import path_data, routes
+from beliefnet.views.routing import paths
 from beliefnet.views.svg import Markup, Picture, Theme, element, fitted, picture, text_width
 
 _LINE, _LINE_ROOM, _MOST_LINES = 15, 150, 6
@@ -33,8 +33,8 @@ def graph_drawing(tree: JunctionTree, triangulated: bool) -> Drawing:
     for kind, added in (("marriage", tree.marriages), ("fill", tree.fill_edges if triangulated else ())):
         edges += [(network.index(a), network.index(b)) for a, b in added]
         kinds += [f"arc {kind}"] * len(added)
-    paths = map(path_data, routes(sizes, centres, edges))
-    content = [element("path", class_=kind, d=path) for kind, path in zip(kinds, paths, strict=True)]
+    lines = zip(kinds, paths(sizes, centres, edges), strict=True)
+    content = [element("path", class_=kind, d=path) for kind, path in lines]
     for name, label, size, centre in zip(network.names, names, sizes, centres, strict=True):
         text = element("text", label, class_="name centred", x=size[0] / 2, y=19)
         content.append(_box("variable", name, size, centre, 15, [text]))
@@ -53,7 +53,7 @@ def tree_drawing(tree: JunctionTree) -> Drawing:
     sizes[:count, 1] += 20
     edges = [pair for i, (a, b) in enumerate(tree.edges) for pair in ((a, count + i), (count + i, b))]
     centres = layered(sizes, edges, 20)
-    content = [element("path", class_="arc", d=path_data(route)) for route in routes(sizes, centres, edges)]
+    content = [element("path", class_="arc", d=path) for path in paths(sizes, centres, edges)]
     for place, (names, block, size, centre) in enumerate(zip(groups, blocks, sizes, centres, strict=True)):
         clique, middle = place < count, size[0] / 2
         texts = (
@@ -78,7 +78,7 @@ def _box(kind: str, title: str, size: Floats, centre: Floats, rounding: int, tex
     x, y = (centre - size / 2).tolist()
     outline = element("rect", class_="card", width=size[0], height=size[1], rx=rounding)
     return element(
-        "g", element("title", title), outline, *texts, class_=kind, transform=f"translate({x:g} {y:g})"
+        "g", element("title", title), outline, *texts, class_=kind, transform=f"translate({x:.9g} {y:.9g})"
     )
 
 

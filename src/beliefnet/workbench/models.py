@@ -3,14 +3,15 @@
 import secrets
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import Any
 
 from beliefnet.model.arrays import Floats
 from beliefnet.model.credal_network import CredalNetwork
 from beliefnet.model.errors import ModelError
 from beliefnet.model.network import Network, once_per_network
-from beliefnet.views.network_picture import Marks, arcs, card, card_sizes, placed
-from beliefnet.views.routing import path_data, routes
+from beliefnet.views.network_picture import Marks, arcs, card_sizes, cards, placed
+from beliefnet.views.routing import paths
 from beliefnet.workbench.refusals import RequestError
 
 _MOST_MODELS = 500
@@ -64,7 +65,7 @@ class Model:
     def document(self) -> dict[str, Any]:
         """The structure, and all that the page needs to draw it."""
         network, sizes, edges = self.network, card_sizes(self.network), arcs(self.network)
-        paths = map(path_data, routes(sizes, self.centres, edges))
+        lines = paths(sizes, self.centres, edges)
         fields = ("name", "title", "description", "states", "parents")
         return {
             **{name: getattr(self, name) for name in ("id", "network_id", "origin", "name")},
@@ -76,7 +77,7 @@ class Model:
                 | {"gate": node.gate is not None, "centre": centre, "size": size}
                 for node, centre, size in zip(network, self.centres.tolist(), sizes.tolist(), strict=True)
             ],
-            "arcs": [(*edge, path) for edge, path in zip(edges, paths, strict=True)],
+            "arcs": [(*edge, path) for edge, path in zip(edges, lines, strict=True)],
             "cards": _cards(network),
         }
 
@@ -114,4 +115,4 @@ def _cell_count(network: Network) -> int:
 @once_per_network
 def _cards(network: Network) -> str:
     sizes = card_sizes(network)
-    return "".join(card(node, size, size / 2, Marks()) for node, size in zip(network, sizes, strict=True))
+    return str(cards(network.nodes, sizes, sizes / 2, repeat(Marks())))
