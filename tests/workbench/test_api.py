@@ -71,6 +71,25 @@ def test_scoring(served):
     assert "beliefnet-" not in refused.json["error"]["message"]
 
 
+def test_cases_in_json_may_hold_any_kind_of_cell_and_leave_out_any(served):
+    cases = [{"id": 7.0, "xray": "yes"}, {"id": True, 'a "b"': 2**70, "xray": None}, {}]
+    rows = served.ask("score", cases=cases)["rows"]
+    assert [(row["id"], row['a "b"']) for row in rows] == [("7", None), ("true", str(2**70)), (None, None)]
+    expected = bn.score(ASIA, pl.DataFrame({"xray": ["yes", None, None]})).to_dicts()
+    assert [{name: row[name] for name in expected[0]} for row in rows] == expected
+    assert served.ask("score", cases=[])["rows"] == []
+
+
+@pytest.mark.parametrize("cases", [b"{}", b"[[]]", b'[{"xray": []}]', b'[{"xray": "\xff"}]', b"[" * 100_000])
+def test_malformed_cases_are_the_requests_fault(served, cases):
+    assert served.send("/api/score", b'{"cases": %b}' % cases).error == (400, "request")
+
+
+def test_a_reply_past_the_memory_limit_is_refused_before_it_is_made(served):
+    cases = [{f"column {row}": "x"} for row in range(200_000)]
+    assert served.send("/api/score", {"cases": cases}).error == (413, "too-large")
+
+
 def test_a_credal_model_keeps_its_sets(served, tmp_path):
     credal = bn.contaminate(ASIA, 0.1, ["smoke"])
     bn.save(credal, tmp_path / "credal.json")

@@ -28,7 +28,7 @@ from beliefnet.workbench.edits import EditRequest, uniform_node
 from beliefnet.workbench.models import Model, Models
 from beliefnet.workbench.pool import Pool
 from beliefnet.workbench.questions import QUESTIONS, Draw, Question, ScoreFile, Update
-from beliefnet.workbench.refusals import USER_ERRORS, RequestError, refusal
+from beliefnet.workbench.refusals import USER_ERRORS, RequestError, decoded, refusal
 
 MOST_JSON_BYTES = 16 << 20
 MOST_CASE_BYTES = 1 << 30
@@ -215,10 +215,7 @@ class Api:
         async def whole() -> bytes:
             return b"".join([chunk async for chunk in files.limited(request, MOST_JSON_BYTES)])
 
-        try:
-            return msgspec.json.decode(await self._in_time(whole()) or b"{}", type=kind)
-        except (UnicodeDecodeError, RecursionError) as error:
-            raise RequestError(400, "request", f"The body is not JSON that can be read: {error}.") from None
+        return decoded(await self._in_time(whole()) or b"{}", kind)
 
     async def _in_time(self, work: Awaitable[_T]) -> _T:
         try:

@@ -1,10 +1,11 @@
 """The questions that the API takes. Each is a request's JSON, checked, with the library call that answers it."""
 
 import time
-from itertools import islice
+from io import BytesIO
+from itertools import chain, islice
 from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 import beliefnet as bn
 from beliefnet.model.credal_network import CredalNetwork
@@ -12,8 +13,10 @@ from beliefnet.model.errors import EvidenceError, TooLargeError
 from beliefnet.model.evidence import Evidence, Likelihood, resolve
 from beliefnet.model.names import spell
 from beliefnet.model.network import Network, once_per_network
+from beliefnet.model.settings import require_memory
 from beliefnet.views.beliefs_document import beliefs_document
 from beliefnet.views.terminal import exponential_text
+from beliefnet.workbench.refusals import decoded
 
 _State: TypeAlias = str | bool | int | float
 _Findings: TypeAlias = dict[str, _State | list[_State] | dict[str, float] | None]
@@ -168,20 +171,32 @@ class Bounds(Conditioned, kw_only=True):
 
 
 class Score(Question, kw_only=True):
-    cases: list[dict[str, _State | None]]
+    """`cases` stays JSON until it reaches the worker, so that it is read only once."""
+
+    cases: Raw
     targets: list[str] | None = None
     do: dict[str, _State | dict[str, float]] | None = None
 
     def answer(self, network: Network) -> Any:
         import polars as pl
 
-        if not self.cases:
+        cases = decoded(b'{"cases":%b}' % self.cases, _Cases).cases
+        if not cases:
             return {"rows": []}
-        names = dict.fromkeys(name for case in self.cases for name in case) or network.names[:1]
-        columns = [
-            pl.Series(name, [spell(case.get(name)) for case in self.cases], pl.String) for name in names
-        ]
-        return {"rows": bn.score(network, pl.DataFrame(columns), targets=self.targets, do=self.do).to_dicts()}
+        names = dict.fromkeys(chain.from_iterable(cases)) or network.names[:1]
+        # No reply is streamed, and a number with its column's name takes some 40 bytes, in several copies.
+        nodes = network if self.targets is None else map(network.__getitem__, self.targets)
+        cells = len(cases) * (len(names) + sum(len(node.states) for node in nodes))
+        require_memory(100 * cells, "This reply", "Name fewer targets, or send a file to score-file.")
+        if not set(map(type, chain.from_iterable(map(dict.values, cases)))) <= {str, type(None)}:
+            cases = [{name: spell(cell) for name, cell in case.items()} for case in cases]
+        frame, rows = pl.from_dicts(cases, dict.fromkeys(names, pl.String)), BytesIO()
+        bn.score(network, frame, targets=self.targets, do=self.do).write_json(rows)
+        return {"rows": Raw(rows.getbuffer())}
+
+
+class _Cases(Struct):
+    cases: list[dict[str, _State | None]]
 
 
 class TreeStage(Question, kw_only=True):

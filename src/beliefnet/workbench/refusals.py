@@ -1,6 +1,6 @@
 """Errors as the API reports them."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,8 @@ from beliefnet.model.errors import (
     TooLargeError,
 )
 
+_T = TypeVar("_T")
+
 
 class RequestError(BeliefnetError):
     """A request that the server turns down for a reason of its own."""
@@ -18,6 +20,14 @@ class RequestError(BeliefnetError):
     def __init__(self, status: int, kind: str, message: str, **details: Any) -> None:
         super().__init__(message)
         self.status, self.kind, self.details = status, kind, details
+
+
+def decoded(body: bytes, kind: type[_T]) -> _T:
+    """JSON as an object of this kind. Anything wrong with it is the request's fault."""
+    try:
+        return msgspec.json.decode(body, type=kind)
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise RequestError(400, "request", f"The body is not JSON that can be read: {error}.") from None
 
 
 def refusal(error: Exception) -> tuple[int, bytes]:
