@@ -153,3 +153,15 @@ def test_parents_come_first(seed):
 def test_a_cycle_is_named_without_what_hangs_from_it():
     with pytest.raises(bn.ModelError, match=r"cycle: A -> B -> A\."):
         bn.Network(bn.Node(a, ["x"], [b]) for a, b in ("CA", "AB", "BA"))
+
+
+def test_with_nodes_checks_what_a_change_touches():
+    smoke, lung = ASIA["smoke"], ASIA["lung"].replace(table=[[0.333, 0.666], [0, 1]])
+    changed = ASIA.with_nodes([lung])
+    assert changed.nodes == bn.Network(lung if node.name == "lung" else node for node in ASIA).nodes
+    assert bn.update(ASIA)["lung"]["yes"] == pytest.approx(0.055)
+    assert bn.update(ASIA.with_nodes([lung]))["lung"]["yes"] == pytest.approx(1 / 6)
+    with pytest.raises(bn.ModelError, match="'lung' has shape"):
+        ASIA.with_nodes([smoke.replace(states=["no", "some", "much"], table=None)])
+    with pytest.raises(bn.ModelError, match=r"'lung' for smoke=no sums to 0\.5"):
+        ASIA.with_nodes([lung.replace(table=[[0, 1], [0.2, 0.3]])])

@@ -5,6 +5,7 @@ import oracle
 import pytest
 from numpy.testing import assert_allclose
 
+import beliefnet as bn
 from beliefnet.model.evidence import resolve
 from beliefnet.updaters.parameters import BatchCounter, OpenTables
 from beliefnet.updaters.series import CaseSeries
@@ -58,3 +59,47 @@ def test_expected_counts(circuit, monkeypatch):
                 families = {v: truth.posterior(*net.nodes[v].parents, net.names[v]) for v in learned}
                 expected += weight * tables.flatten(families)
         assert_allclose(counts.entries, expected, rtol=0, atol=1e-12)
+
+
+def _fan(rng, children):
+    """A class, with children whose findings favour its states by far more than a double can hold."""
+    tables = rng.dirichlet(np.ones(3), (children, 2)) * 10.0 ** -rng.integers(0, 40, (children, 2, 3))
+    tables[0, 0, 0], tables[1, :, 0], tables[2, :, 1] = 0.0, 0.0, 1e-320
+    tables /= tables.sum(axis=2, keepdims=True)
+    nodes = [bn.Node(f"X{i}", [*"abc"], "class", table) for i, table in enumerate(tables)]
+    return bn.Network([*nodes, bn.Node("class", [*"ab"], table=[0.3, 0.7])]), tables
+
+
+def test_counts_stay_in_lanes_far_past_underflow(monkeypatch):
+    monkeypatch.setattr(BatchCounter, "_one_by_one", None)
+    rng = np.random.default_rng(0)
+    net, given = _fan(rng, 120)
+    codes, weights = rng.integers(-1, 3, (120, 37)), rng.uniform(0, 3, 37)
+    codes[3:, 5] = -1
+    tables, entries = opened(net, range(len(net)))
+
+    factors = np.where(codes[..., None] < 0, 1.0, given[np.arange(120)[:, None], :, codes])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        joints = np.log(factors).sum(axis=0) + np.log([0.3, 0.7])
+        logs = np.logaddexp(*joints.T)
+        shares = weights[:, None] * np.nan_to_num(np.exp(joints - logs[:, None]))
+    shown = np.where(codes[..., None, None] < 0, given[:, None], np.eye(3)[codes][:, :, None])
+    expected = np.append(np.einsum("ck,icks->iks", shares, shown), shares.sum(axis=0))
+    assert 0 < np.isinf(logs).sum() < (logs < -2000).sum() - 10
+
+    counter = BatchCounter(tables, range(120), codes, weights)
+    for _ in range(2):
+        counts = counter.run(entries)
+        assert_allclose(counts.log_evidence, logs, rtol=1e-13, atol=1e-13)
+        assert_allclose(counts.entries, expected, rtol=1e-10, atol=1e-250)
+
+
+def test_fixed_tables_that_underflow_are_counted_exactly():
+    rare = [[1e-200, 1], [0, 1]]
+    chain = [bn.Node(f"H{i}", [*"ab"], f"H{i - 1}", rare) for i in (1, 2, 3)]
+    children = [bn.Node(f"X{i}", [*"ab"], "H3", [[0.5, 0.5], [0, 1]]) for i in range(60)]
+    net = bn.Network([*children, bn.Node("H0", [*"ab"], table=[1e-200, 1]), *chain])
+    tables, entries = opened(net, range(60))
+    counts = BatchCounter(tables, range(60), np.zeros((60, 8), int), np.ones(8)).run(entries)
+    assert_allclose(counts.log_evidence, 60 * np.log(0.5) - 800 * np.log(10))
+    assert_allclose(counts.entries, [8, 0, 0, 0] * 60)

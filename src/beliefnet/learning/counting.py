@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -51,7 +52,7 @@ class CaseCounter:
         complete = (cases.codes.min(axis=0) >= 0) & countable
         self._complete = cases if complete.all() else cases.subset(complete)
         self._others = cases.subset(~complete).collapsed()
-        self._counts: Floats = np.zeros(sum(network.nodes[v].table.size for v in tables.variables))
+        self._counts: Floats = np.zeros(tables.entry_count)
         self._fixed_log_likelihood = 0.0
         if complete.any():
             self._count_complete()
@@ -98,8 +99,9 @@ class CaseCounter:
 
     def _count_complete(self) -> None:
         counts, learned = {}, set(self._tables.variables)
+        weights = None if (self._complete.weights == 1).all() else self._complete.weights
         for variable, node in enumerate(self._tables.network):
-            tally = np.bincount(self._cells(variable), self._complete.weights, node.table.size).astype(float)
+            tally = np.bincount(self._cells(variable), weights, node.table.size).astype(float)
             if variable in learned:
                 counts[variable] = tally
             else:
@@ -109,7 +111,8 @@ class CaseCounter:
     def _cells(self, variable: int) -> Ints:
         """The cell of a variable's table that each complete case falls in."""
         network = self._tables.network
-        cells = np.zeros(len(self._complete.weights), np.intp)
+        smallest = np.min_scalar_type(-1 - network.nodes[variable].table.size)
+        cells = np.zeros(len(self._complete.weights), smallest)
         for member in (*network.parent_indices[variable], variable):
             cells *= len(network.nodes[member].states)
             cells += self._complete.codes[self._column[member]]
@@ -145,14 +148,16 @@ class Engine:
                 node = network.nodes[variable]
                 size = len(node.states)
                 even = np.full((*node.table.shape[:-1], size + 1), 1 / (size + 1))
-                self._widened[variable] = node.replace(states=range(size + 1), table=even)
+                self._widened[variable] = node.replace(states=[*map(str, range(size + 1))], table=even)
         self._real = None
         if self._widened:
-            tables = OpenTables(network.with_nodes(self._widened.values()), tables.variables)
-            real = {v: np.ones(tables.network.nodes[v].table.shape) for v in tables.variables}
-            for variable in self._widened:
-                real[variable][..., -1] = 0
-            self._real = tables.flatten(real) > 0
+            tables = tables.with_nodes(self._widened.values())
+            sizes = [tables.network.nodes[variable].table.size for variable in tables.variables]
+            self._real = np.ones(sum(sizes), bool)
+            for variable, size, stop in zip(tables.variables, sizes, accumulate(sizes), strict=True):
+                if variable in self._widened:
+                    width = len(self._widened[variable].states)
+                    self._real[stop - size + width - 1 : stop : width] = False
         self._tables = tables
 
     def counter(self, cases: WeightedCases) -> Callable[[Floats], Counts]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -81,16 +82,15 @@ class Rows:
 
     def fitted(self, parameters: Floats) -> Iterator[Node]:
         """The nodes, with these parameters."""
-        for (node, rule, _, _), own in zip(
-            self._tables, np.split(parameters, self._first[1:-1]), strict=True
-        ):
+        for (node, rule, _, _), edges in zip(self._tables, pairwise(self._first.tolist()), strict=True):
+            own = parameters[slice(*edges)]
             if rule:
                 yield with_rule(node, replace(rule, guess=own[1], slip=own[2]), node.table.shape)
             else:
-                description = node.description
-                if "beliefnet rule: " in description:
-                    description = with_mark(description, "rule", None)
-                yield node.replace(table=own.reshape(node.table.shape), description=description)
+                node = node.replace(table=own.reshape(node.table.shape))
+                if "beliefnet rule: " in node.description:
+                    node = node.replace(description=with_mark(node.description, "rule", None))
+                yield node
 
     def unseen_rows(self, counts: Floats) -> Ints:
         """For each table, how many of its rows have no count."""

@@ -37,12 +37,14 @@ class WeightedCases(NamedTuple):
 
     def findings(self) -> dict[str, int]:
         """For each column that is not all blank, how many cases have a finding in it."""
-        counts = (np.count_nonzero(column >= 0) for column in self.codes)
+        counts = map(np.count_nonzero, self.codes >= 0)
         return {name: int(count) for name, count in zip(self.names, counts, strict=True) if count}
 
     def showing(self, names: Collection[str]) -> "WeightedCases":
         """Only these columns."""
         kept = [column for column, name in enumerate(self.names) if name in names]
+        if len(kept) == len(self.names):
+            return self
         return self._replace(names=tuple(self.names[column] for column in kept), codes=self.codes[kept])
 
     def collapsed(self) -> "WeightedCases":
@@ -83,7 +85,7 @@ def read_all_weighted(
             batch = replace(batch, first=first + batch.first)
             require_readable(batch)
             parts.append((batch.codes.astype(small), case_weights(batch, weights)))
-    codes, counts = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
+    codes, counts = (np.concatenate(a, axis=-1) for a in zip(*parts, strict=True)) if parts[1:] else parts[0]
     names = tuple(network.names[variable] for variable in columns.variables)
     cases = WeightedCases(names, codes, counts, np.arange(len(counts)))
     cases = cases if counts.all() else cases.subset(counts > 0)

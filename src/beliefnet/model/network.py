@@ -54,7 +54,7 @@ class Network(Immutable, Displayed):
             parent_indices=parents,
             child_indices=tuple(map(tuple, children)),
             topological_order=_parents_first(names, parents, children),
-            nodes=bound(given, parents),
+            nodes=bound(given, parents, range(len(given))),
             _indices=indices,
             _derived={},
         )
@@ -89,8 +89,20 @@ class Network(Immutable, Displayed):
 
     def with_nodes(self, nodes: Iterable[Node]) -> "Network":
         """A copy in which these nodes replace those of the same name; new names go at the end."""
-        merged = {node.name: node for node in (*self.nodes, *nodes)}
-        return Network(merged.values(), title=self.title, description=self.description)
+        changed = {node.name: node for node in nodes}
+        merged = list((dict(zip(self.names, self.nodes, strict=True)) | changed).values())
+        places = [self._indices.get(name, -1) for name in changed]
+        if -1 in places or any(merged[v].parents != self.nodes[v].parents for v in places):
+            return Network(merged, title=self.title, description=self.description)
+        # The graph stays, and so does every table that is not new and has no parent with new states.
+        places += [
+            c for v in places if merged[v].states != self.nodes[v].states for c in self.child_indices[v]
+        ]
+        twin = object.__new__(Network)
+        vars(twin).update(
+            vars(self), nodes=bound(merged, self.parent_indices, sorted({*places})), _derived={}
+        )
+        return twin
 
     def __getitem__(self, name: str) -> Node:
         return self.nodes[self.index(name)]

@@ -204,12 +204,15 @@ class Node(Immutable):
         return f"Node({self.name!r}, {list(self.states)!r}{parents})"
 
 
-def bound(nodes: Sequence[Node], parent_indices: Sequence[Sequence[int]]) -> tuple[Node, ...]:
-    """The nodes, each with an array or a gate that is checked against the states of its parents."""
+def bound(
+    nodes: Sequence[Node], parent_indices: Sequence[Sequence[int]], unchecked: Iterable[int]
+) -> tuple[Node, ...]:
+    """The nodes, with the tables of the `unchecked` ones checked against the states of their parents."""
     result = list(nodes)
     by_width: dict[int, dict[int, Floats]] = {}
-    for index, (node, own) in enumerate(zip(nodes, parent_indices, strict=True)):
-        if own and isinstance(table := node._shaped_table([nodes[p] for p in own]), np.ndarray):
+    for index in unchecked:
+        node, parents = nodes[index], [nodes[parent] for parent in parent_indices[index]]
+        if parents and isinstance(table := node._shaped_table(parents), np.ndarray):
             by_width.setdefault(len(node.states), {})[index] = table
 
     def describe(index: int, row: int) -> str:

@@ -2,21 +2,30 @@
 
 import copy
 import math
-from collections.abc import Mapping, Sequence
-from functools import partial
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial, reduce
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
+from beliefnet.kernels.jit import interpreted
+from beliefnet.kernels.propagate import SMALLEST_TRUSTED
+from beliefnet.kernels.threads import in_chunks
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Scenario
 from beliefnet.model.network import Network
+from beliefnet.model.node import Node
+from beliefnet.model.settings import fits_memory, thread_count
 from beliefnet.plan.tables import entries_of
 from beliefnet.updaters.problem import Problem, pose
 from beliefnet.updaters.solve import solve
 
 _FEWEST_CASES_A_CHUNK = 16
+_FEWEST_SCALED_CASES, _FEWEST_SCALED_COLUMNS = 4, 50
+# In lanes each entry takes 384 bytes a thread. Past this many, fetching them costs as much as planning each case.
+_MOST_ENTRIES_IN_LANES = 1_000_000
 
 
 class OpenTables:
@@ -27,11 +36,20 @@ class OpenTables:
 
     def __init__(self, network: Network, variables: Sequence[int]) -> None:
         self.variables = tuple(variables)
+        even = cache(lambda shape: np.full(shape, 1 / shape[-1]))
         nodes = [network.nodes[variable] for variable in self.variables]
-        self._shapes = [node.table.shape for node in nodes]
-        self.network = network.with_nodes(
-            n.replace(table=np.full(n.table.shape, 1 / len(n.states))) for n in nodes
-        )
+        self.network = network.with_nodes(node.replace(table=even(node.table.shape)) for node in nodes)
+
+    def with_nodes(self, nodes: Iterable[Node]) -> "OpenTables":
+        """The same variables, of which some are replaced by these nodes, which must have even rows."""
+        changed = copy.copy(self)
+        changed.network = self.network.with_nodes(nodes)
+        return changed
+
+    @property
+    def entry_count(self) -> int:
+        """How many entries the open tables have in all."""
+        return sum(self.network.nodes[variable].table.size for variable in self.variables)
 
     def flatten(self, tables: Mapping[int, Floats]) -> Floats:
         """The entries of the open tables, end to end."""
@@ -39,11 +57,9 @@ class OpenTables:
 
     def unflatten(self, entries: Floats) -> dict[int, Floats]:
         """One number for each entry, shaped as the tables."""
-        parts = np.split(entries, np.cumsum([math.prod(shape) for shape in self._shapes]))
-        return {
-            v: part.reshape(shape)
-            for v, part, shape in zip(self.variables, parts, self._shapes, strict=False)
-        }
+        tables = [self.network.nodes[variable].table for variable in self.variables]
+        parts = np.split(entries, np.cumsum([table.size for table in tables], dtype=int))
+        return {v: part.reshape(t.shape) for v, part, t in zip(self.variables, parts, tables, strict=False)}
 
     def filled(self, problem: Problem, entries: Floats) -> Problem:
         """A problem posed on `network`, with these entries in the open tables."""
@@ -96,45 +112,86 @@ class BatchCounter:
             compile_counts, prior.structure.tables, prior.weights, self._series.observed, learned
         )
         runs, gpu, question = passes * len(case_weights), device == "cuda", ("counts", learned)
-        self._circuit = self._series.circuit(question, compiler, self._codes, runs, self._wanted, gpu)
-        self._on_card = None
+        self._circuit = None
+        if gpu or tables.entry_count <= _MOST_ENTRIES_IN_LANES:
+            self._circuit = self._series.circuit(question, compiler, self._codes, runs, self._wanted, gpu)
+        self._on_card, self._mostly_underflows = None, False
         if gpu and self._circuit:
             from beliefnet.updaters.gpu import on_card
 
-            entry_count = len(self._circuit.outputs) - 1
-            self._on_card = on_card(self._circuit, self._series.input_start, len(case_weights), entry_count)
+            inputs = self._series.input_start
+            self._on_card = on_card(self._circuit, inputs, len(case_weights), tables.entry_count)
 
     def run(self, entries: Floats) -> Counts:
         """The counts under these entries."""
+        entries, logs = np.array(entries, np.float64), np.full(len(self._case_weights), -math.inf)
+        counts = np.zeros(len(entries))
+        if self._on_card:
+            counts += self._on_card.count_cases(entries, self._codes, self._case_weights, logs)
+        elif self._circuit and not self._mostly_underflows:
+            counts += self._in_lanes(entries, logs, slice(None), scaled=False)
+        pending = np.flatnonzero(logs == -math.inf)
+        if len(pending) >= _FEWEST_SCALED_CASES and self._scalable:
+            counts += self._in_lanes(entries, logs, pending, scaled=True)
+            self._mostly_underflows = 2 * len(pending) > len(logs) and logs.mean() < math.log(
+                SMALLEST_TRUSTED
+            )
+        elif len(pending):
+            counts += self._one_by_one(entries, logs, pending)
+        return Counts(counts, logs)
+
+    @cached_property
+    def _scalable(self) -> bool:
+        """Whether many findings explain an underflow, and it cannot have struck the circuit's own constants."""
+        from beliefnet.kernels.lanes import LANES
+
+        if not self._circuit or len(self._codes) < _FEWEST_SCALED_COLUMNS:
+            return False
+        tables = self._series.prior.structure.tables
+        least = np.minimum.reduceat(tables.entry_value, tables.entry_start[tables.row_start[:-1]])
+        # A constant takes one entry at most from each table that is not open.
+        exact = np.log(np.delete(least, self._tables.variables)).sum() > math.log(SMALLEST_TRUSTED)
+        return exact and fits_memory(3 * 8 * LANES * self._circuit.slot_count * thread_count())
+
+    def _in_lanes(self, entries: Floats, logs: Floats, cases: Ints | slice, scaled: bool) -> Floats:
+        from beliefnet.kernels.circuit import aligned_lanes
         from beliefnet.kernels.circuit_counts import count_cases
-        from beliefnet.kernels.threads import in_chunks
         from beliefnet.updaters.series import in_lanes
 
-        series, codes, entries = self._series, self._codes, np.array(entries, np.float64)
-        logs, parts = np.full(codes.shape[1], -math.inf), {}
+        circuit, own_logs, parts, thread = self._circuit, logs[cases], {}, threading.local()
+        codes, weights = np.ascontiguousarray(self._codes[:, cases]), self._case_weights[cases]
+        assert circuit
 
-        def count_in_lanes(first: int, stop: int) -> None:
-            assert self._circuit
-            arguments = series.input_start, entries, codes, self._case_weights, logs
-            parts[0, first] = count_cases(self._circuit, *arguments, first, stop)
+        def count(first: int, stop: int) -> None:
+            if not hasattr(thread, "room"):
+                # NumPy asks for huge pages, which Numba does not. The first touch of each page is the cost.
+                with interpreted():
+                    sums, values = aligned_lanes(len(entries) + 2), aligned_lanes(circuit.slot_count)
+                    thread.room = sums, values, aligned_lanes(len(values)) if scaled else None
+            question = circuit, self._series.input_start, entries, codes, weights, own_logs
+            sums, values, exponents = thread.room
+            parts[first] = count_cases(*question, sums, values, exponents, first, stop)
 
-        def count_each(first: int, stop: int) -> None:
+        in_lanes(circuit, len(weights), count)
+        logs[cases] = own_logs
+        return sum((parts[first] for first in sorted(parts)), np.zeros(len(entries)))
+
+    def _one_by_one(self, entries: Floats, logs: Floats, pending: Ints) -> Floats:
+        series, parts = self._series, {}
+        structure = self._tables.filled(series.prior, entries).structure
+        pending = pending[np.argsort(self._case_weights[pending], kind="stable")]
+
+        def count(first: int, stop: int) -> None:
             total = np.zeros(len(structure.tables.entry_value))
             # Cases of one weight add to one array, as making one costs as much as a case with large tables.
             for weight, cases in groupby(pending[first:stop].tolist(), self._case_weights.__getitem__):
                 counts = np.zeros(len(total))
                 for case in cases:
-                    problem = series.problem_for(codes[:, case])._replace(structure=structure)
+                    problem = series.problem_for(self._codes[:, case])._replace(structure=structure)
                     logs[case], _ = solve(problem, self._wanted, counts)
                 total += weight * counts
-            parts[1, first] = total[entries_of(structure.tables, self._tables.variables)]
+            parts[first] = total
 
-        if self._on_card:
-            parts[0, 0] = self._on_card.count_cases(entries, codes, self._case_weights, logs)
-        elif self._circuit:
-            in_lanes(self._circuit, len(logs), count_in_lanes)
-        if len(pending := np.flatnonzero(logs == -math.inf)):
-            structure = self._tables.filled(series.prior, entries).structure
-            pending = pending[np.argsort(self._case_weights[pending], kind="stable")]
-            in_chunks(count_each, len(pending), max(len(pending) // 64 + 1, _FEWEST_CASES_A_CHUNK))
-        return Counts(sum((parts[key] for key in sorted(parts)), np.zeros(len(entries))), logs)
+        in_chunks(count, len(pending), max(len(pending) // 64 + 1, _FEWEST_CASES_A_CHUNK))
+        total = reduce(np.add, (parts[first] for first in sorted(parts)))
+        return total.take(entries_of(structure.tables, self._tables.variables))
