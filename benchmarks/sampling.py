@@ -1,9 +1,10 @@
-"""The samplers on one core: speed beside R's bnlearn, and error in equal time.
+"""The samplers on one core: speed beside R's bnlearn, error in equal time, and coverage.
 
 python benchmarks/sampling.py [--rscript PATH] [--cases N] [--seconds S]
 """
 
 import argparse
+import contextlib
 import shutil
 import subprocess
 import tempfile
@@ -31,10 +32,10 @@ cat(min(replicate(as.integer(given[4]), draw())))
 """
 
 
-def leaf_findings(net, most, cases):
+def leaf_findings(net, most, cases, seed=0):
     """For each sampled case, the states of up to `most` leaves chosen at random."""
-    rng = np.random.default_rng(0)
-    for leaves in as_evidence(net, sample_cases(net, cases, "leaves")):
+    rng = np.random.default_rng(seed)
+    for leaves in as_evidence(net, sample_cases(net, cases, "leaves", seed)):
         yield {str(name): leaves[name] for name in rng.permutation(list(leaves))[:most]}
 
 
@@ -109,6 +110,37 @@ def accuracy(cases, seconds):
     print("\nEffective samples are medians. A run with no answer counts as degenerate, and has no error.")
 
 
+def coverage(cases, seed=11):
+    print(
+        "\nErrors in standard errors, by default settings, with 20 leaves, all leaves, 5% and 20% observed.\n"
+    )
+    print("| Network | Method | Runs | Degenerate | Within 2 | Within 4 | Worst | Error | Standard error |")
+    print("|---" * 9 + "|")
+    for name in ("hailfinder", "win95pts", "barley", "link", "munin1", "munin2", "munin4", "munin"):
+        net = load_network(name)
+        questions = list(leaf_findings(net, 20, cases, seed))
+        for i, observed in enumerate(("leaves", 0.05, 0.2), 1):
+            questions += as_evidence(net, sample_cases(net, cases, observed, seed + i))
+        truths = [bn.update(net, evidence).to_numpy() for evidence in questions]
+        for method in (WEIGHTING, "epis"):
+            ratios, spreads = [], []
+            for i, (evidence, truth) in enumerate(zip(questions, truths, strict=True)):
+                with contextlib.suppress(bn.TooLargeError):
+                    beliefs = bn.update(net, evidence, method=method, seed=i)
+                    if not beliefs.degenerate:
+                        both = np.array([abs(beliefs.to_numpy() - truth), beliefs.standard_error.to_numpy()])
+                        both = both[:, both[1] > 0]
+                        ratios.append(both[0] / both[1])
+                        spreads.append(np.sqrt((both**2).mean(axis=1)))
+            row = f"| {name} | {method} | {len(questions)} | {len(questions) - len(ratios)} |"
+            if ratios:
+                ratio, (error, claimed) = np.concatenate(ratios), np.exp(np.log(spreads).mean(axis=0))
+                row += f" {(ratio < 2).mean():.1%} | {(ratio < 4).mean():.3%} | {ratio.max():.1f} |"
+                row += f" {error:.5f} | {claimed:.5f} |"
+            print(row, flush=True)
+    print("\nThe last two are root mean squares over the states, and then geometric means over the runs.")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default=shutil.which("Rscript"), help="an Rscript that has bnlearn")
@@ -119,3 +151,4 @@ if __name__ == "__main__":
     with bn.configure(threads=1):
         speed(arguments.rscript)
         accuracy(arguments.cases, arguments.seconds)
+        coverage(arguments.cases // 2)

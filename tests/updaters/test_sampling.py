@@ -86,7 +86,7 @@ def test_epis_is_unbiased_where_loopy_messages_stand_in_and_beats_weighting():
     assert np.linalg.norm(guided.to_numpy() - truth) < np.linalg.norm(plain.to_numpy() - truth) / 5
 
 
-@pytest.mark.parametrize("trusts", [(1.0,), (1.0, 0.3)])
+@pytest.mark.parametrize("trusts", [(1.0,), (1.0, 1.0), (0.3, 1e-3)])
 def test_a_proposal_with_no_room_for_contexts_is_still_unbiased(trusts):
     for seed, q in enumerate(oracle.random_questions(150, seed=3, most_nodes=10)):
         if q.possible:
@@ -96,6 +96,43 @@ def test_a_proposal_with_no_room_for_contexts_is_still_unbiased(trusts):
             shares, errors = tally.estimates(space)
             assert (abs(shares - q.marginals()) <= 5 * errors + 1e-12).all()
             assert abs(tally.log_mean + problem.log_scale - q.log_evidence) <= 5 * tally.log_mean_error
+
+
+def masked_fault(parents, odd):
+    """The signs rule out fault 0 unless the mode is odd, and loopy propagation charges for that at each sign."""
+    seen = np.full((300, 2), 0.5)
+    seen[0, 1] = 0
+    seen = seen if parents[0] == "Fault" else seen.T
+    fault = bn.Node("Fault", range(300), table=[0.5] + [0.5 / 299] * 299)
+    signs = [bn.Node(f"S{i}", [0, 1], parents, np.stack([seen, 1 - seen], axis=-1)) for i in range(4)]
+    net = bn.Network([fault, bn.Node("Mode", ["odd", "usual"], table=[odd, 1 - odd]), *signs])
+    return net, {sign.name: 0 for sign in signs}, odd / (1 + odd)
+
+
+@pytest.mark.parametrize("parents", [("Fault", "Mode"), ("Mode", "Fault")])
+def test_epis_draws_an_explanation_that_loopy_messages_dismiss(parents):
+    net, evidence, truth = masked_fault(parents, 0.002)
+    for seed in range(3):
+        beliefs = bn.update(net, evidence, method="epis", seed=seed)
+        assert abs(beliefs["Fault"][0] - truth) < 4 * beliefs.standard_error["Fault"][0] < truth / 4
+
+
+def test_the_second_guide_draws_it_where_contexts_have_no_room():
+    net, evidence, truth = masked_fault(("Mode", "Fault"), 0.02)
+    space = Space(pose(net, resolve(net, evidence)), [0])
+    for seed in range(3):
+        shares, errors = tally_of(space, space.guided_proposal(1, (1, 1)), seed, range(100_000)).estimates(
+            space
+        )
+        assert abs(shares[0] - truth) < 4 * errors[0] < 2 * truth
+
+
+@pytest.mark.parametrize("prior", [3e-8, 1e-8, 2e-9])
+def test_weighting_allows_for_a_cause_that_it_never_draws(prior):
+    beliefs = bn.update(rare_cause(prior, 1e-5), {"Sign": "yes"}, method="likelihood-weighting", seed=0)
+    truth = 0.9 * prior / (0.9 * prior + 1e-5 * (1 - prior))
+    assert (beliefs["Cause"]["yes"], beliefs.degenerate) == (0, False)
+    assert truth / 2 < beliefs.standard_error["Cause"]["yes"] < 2 * truth
 
 
 @pytest.mark.parametrize("method", WEIGHTING)

@@ -11,33 +11,35 @@ from beliefnet.updaters.tallies import Goal, Tally, tally_of, weigh_until
 run = partial(sampled_beliefs, "epis")
 
 _PILOT_SAMPLES = 2048
-# Uneven weights show that the messages are off, and they can be so sure of themselves that part of the
-# posterior is never drawn. Such a proposal is mixed with a copy that trusts them less.
-_TRUSTED = 0.9
-# Mixtures, as context rows and two trusts. They are tried until a pilot is worth this share of its samples.
-_MIXTURES = ((256, (1.0, 0.3)), (4096, (1.0, 0.3)), (256, (0.3, 1e-3)))
-_GOOD_ENOUGH = 0.5
+# Context rows, and the trusts in the two guides of a mixture.
+_TRIALS = ((256, (1.0, 1.0)), (4096, (1.0, 1.0)), (256, (0.3, 1e-3)))
+# The trials end at a pilot that is worth such a share of its samples.
+_TRUSTED, _GOOD_ENOUGH = 0.9, 0.5
+_FOR_WIDTH = 0.2
 
 
 def draw(space: Space, stream: int, goal: Goal) -> Tally:
     """The weights undo the steering, so poor messages cost samples but add no bias."""
-
-    def pilot(proposal: Proposal) -> Tally:
-        return tally_of(space, proposal, ~stream, range(_PILOT_SAMPLES))
-
-    proposal = space.guided_proposal()
-    if not space.constrained.any() or pilot(proposal).effective_size >= _TRUSTED * _PILOT_SAMPLES:
-        return weigh_until(space, proposal, stream, goal, -math.inf)
+    if not space.constrained.any():
+        return weigh_until(space, space.guided_proposal(), stream, goal)
     trials: list[tuple[Tally, Proposal]] = []
-    for mixture in _MIXTURES:
-        proposal = space.guided_proposal(*mixture)
-        trials.append((pilot(proposal), proposal))
-        if trials[-1][0].effective_size >= _GOOD_ENOUGH * _PILOT_SAMPLES:
+    for trial in _TRIALS:
+        proposal = space.guided_proposal(*trial)
+        pilot = tally_of(space, proposal, ~stream, range(_PILOT_SAMPLES))
+        # Where the guides disagree, even weights may only mean that the pilot missed what they differ on.
+        disagree = len(proposal.thresholds) > len(proposal.families.values)
+        enough = _GOOD_ENOUGH if trials else math.inf if disagree else _TRUSTED
+        trials.append((pilot, proposal))
+        if pilot.effective_size >= enough * _PILOT_SAMPLES:
             break
-    _, best = max(trials, key=lambda trial: _merit(trial[0]))
+    _, best = max(trials, key=lambda trial: _merit(*trial))
     return weigh_until(space, best, stream, goal, max(tally.least_log_mean for tally, _ in trials))
 
 
-def _merit(pilot: Tally) -> float:
-    """Even weights count for little if their mean is low, as they then miss part of the posterior."""
-    return math.log(pilot.effective_size) + 2 * pilot.log_mean if pilot.effective_size else -math.inf
+def _merit(pilot: Tally, proposal: Proposal) -> float:
+    """Even weights count for little if their mean is low, as they then miss part of the posterior.
+
+    Wider tables miss less that a pilot cannot show, so they win a near tie.
+    """
+    width = _FOR_WIDTH * math.log(len(proposal.families.values) + 1)
+    return math.log(pilot.effective_size) + 2 * pilot.log_mean + width if pilot.effective_size else -math.inf

@@ -17,6 +17,10 @@ from beliefnet.updaters.problem import Problem
 
 _BYTES_A_CELL = 64
 _MOST_SWEEPS = 8
+# No state counts for less in a message, beside the likeliest.
+_LEAST_MESSAGE = 0.01
+# A mixture is not worth its time unless the second guide raises the log of some chance by more.
+_ALIKE = 1.0
 # A context may widen one table to this many rows, and all of them together to this many cells.
 _MOST_CONTEXT_ROWS, _MOST_CONTEXT_CELLS = 256, 1 << 21
 # No state that is possible gets less than this share of the likeliest one's chance. Each such floor adds
@@ -98,7 +102,7 @@ class Space:
         """Each variable also heeds the findings below it, through the messages of loopy propagation.
 
         Their fit is raised to the power of a trust, so a smaller one stays closer to the network's own tables.
-        Two trusts make a mixture.
+        A second trust mixes in a hopeful guide that uses no messages, and so cannot share their mistakes.
         """
         families = self.families()
         families = families._replace(order=_just_in_time(families, self.constrained))
@@ -108,37 +112,39 @@ class Space:
         messages = Messages(edge_start, incoming, outgoing, self.log_findings)
         guided = families.order[self.upstream[families.order]]
         propagate_loopily(families, guided, messages, _MOST_SWEEPS)
+        # Loops make the messages too sure, and each table that leaves a variable out would charge for its
+        # unlikely states anew. An explanation that rests on one of them would then never be drawn.
+        incoming[:] = np.sqrt(incoming) + _LEAST_MESSAGE
 
         widths = int(families.width[guided].sum())
         most_rows = min(most_rows, max(4, _MOST_CONTEXT_CELLS // (widths + 1)))
-        cells, links = (
+        guide = _empty_guide(
+            size,
             len(families.values) + most_rows * widths,
             len(parents) + most_rows.bit_length() * len(guided),
         )
-        guide = Guide(
-            context_at=np.zeros_like(size),
-            context_length=np.zeros_like(size),
-            contexts=np.zeros(links, np.int64),
-            edges=np.zeros(links, np.int64),
-            cell_at=np.zeros_like(size),
-            values=np.zeros(cells),
-            log_fit=np.zeros(cells),
-            log_factors=np.zeros(cells),
-        )
-        look_ahead(families, self.upstream, messages, most_rows, guide)
+        approximate = look_ahead(families, self.upstream, messages, most_rows, False, guide)
         context_start = starts_of(guide.context_length)
-        contexts = guide.contexts[_runs(guide.context_at, context_start)]
-        wide = self._laid_out(families.order, families.width, context_start, contexts)
+        links = _runs(guide.context_at, context_start)
+        wide = self._laid_out(families.order, families.width, context_start, guide.contexts[links])
         places = _runs(guide.cell_at, wide.cell_start)
-        wide, log_fit = wide._replace(values=guide.values[places]), guide.log_fit[places]
+        wide, log_fits = wide._replace(values=guide.values[places]), [guide.log_fit[places]]
+        if approximate and len(trusts) > 1:
+            # The contexts are now the parents, and get no wider, so both guides have the same cells.
+            messages = messages._replace(start=np.zeros_like(links), incoming=np.ones(size.max()))
+            guide = _empty_guide(size, len(places), len(links))
+            look_ahead(wide, self.upstream, messages, 0, True, guide)
+            log_fits.append(guide.log_fit[places])
 
         floor = min(max(_FLOORS_IN_ALL / (1 + (size[guided] - 1).sum()), _LEAST_FLOOR), _MOST_FLOOR)
         parts = [
             proposal_of(
                 wide, self.upstream, *self._tilted(wide, self.upstream, trust * log_fit, float(floor))
             )
-            for trust in trusts
+            for trust, log_fit in zip(trusts, log_fits, strict=False)
         ]
+        if (parts[0].log_weights <= parts[-1].log_weights + _ALIKE).all():
+            del parts[1:]
         return parts[0]._replace(
             thresholds=np.concatenate([part.thresholds for part in parts]),
             log_weights=np.concatenate([part.log_weights for part in parts]),
@@ -173,6 +179,19 @@ def greatest_log_weight(families: Families, weighted: Flags, log_weights: Floats
     """No sample weighs more than this, so the evidence is no likelier."""
     variables = np.sort(families.order)
     return float(np.maximum.reduceat(log_weights, families.cell_start[variables])[weighted[variables]].sum())
+
+
+def _empty_guide(size: Ints, cells: int, links: int) -> Guide:
+    return Guide(
+        context_at=np.zeros_like(size),
+        context_length=np.zeros_like(size),
+        contexts=np.zeros(links, np.int64),
+        edges=np.zeros(links, np.int64),
+        cell_at=np.zeros_like(size),
+        values=np.zeros(cells),
+        log_fit=np.zeros(cells),
+        log_factors=np.zeros(cells),
+    )
 
 
 def _runs(firsts: Ints, starts: Ints) -> Ints:

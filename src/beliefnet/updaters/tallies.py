@@ -1,6 +1,7 @@
 """Weighted samples added up: estimates, their standard errors, and when there are enough."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, NamedTuple
@@ -69,6 +70,7 @@ class Tally:
     drawn: int = 0
     size_squares: int = 0  # the sum over independent units of the square of their number of samples
     incomplete: bool = False  # whether the samples are known to have missed much of the posterior
+    missed: float = 0.0  # the share of the posterior that other samples show to lie beyond the reach of these
 
     @staticmethod
     def empty(space: Space) -> "Tally":
@@ -93,6 +95,15 @@ class Tally:
         return self.incomplete or self.effective_size < FEWEST_EFFECTIVE_SAMPLES
 
     @property
+    def unseen_variance(self) -> float:
+        """For the part of the posterior that no sample fell in.
+
+        Where weights have a long tail, about as much lies beyond the heaviest sample as that one holds.
+        """
+        heaviest = 1 / float(self.sums[0, -1])
+        return max(_UNSEEN_SAMPLES / self.effective_size**2, heaviest**2, self.missed**2)
+
+    @property
     def log_mean(self) -> float:
         """The log of the mean weight, which estimates the probability of the evidence."""
         return self.log_unit + math.log(self.sums[0, -1] / self.drawn) if self.sums[0, -1] else -math.inf
@@ -105,7 +116,7 @@ class Tally:
         total, unit_squares, _ = self.sums[:, -1].tolist()
         products = self.sums[0, -2] / total / self.drawn
         variance = unit_squares / total**2 - 2 * products + self.size_squares / self.drawn**2
-        return math.sqrt(max(variance, 0.0) + _UNSEEN_SAMPLES / self.effective_size**2)
+        return math.sqrt(max(variance, 0.0) + self.unseen_variance)
 
     @property
     def least_log_mean(self) -> float:
@@ -123,7 +134,7 @@ class Tally:
         # The delta method, for a ratio of two sums over independent units.
         _, squares, products = self.sums[:, slots]
         variance = np.maximum(squares - 2 * shares * products + shares**2 * unit_squares, 0) / total**2
-        variance += _UNSEEN_SAMPLES / self.effective_size**2 * ((1 - shares) ** 2 + shares**2)
+        variance += self.unseen_variance * ((1 - shares) ** 2 + shares**2)
         return shares, np.minimum(np.sqrt(variance), UNKNOWN) * uncertain
 
 
@@ -154,13 +165,20 @@ def tally_of(space: Space, proposal: Proposal, stream: int, samples: range | Int
     return total
 
 
-def weigh_until(space: Space, proposal: Proposal, stream: int, goal: Goal, least_log_mean: float) -> Tally:
+def weigh_until(
+    space: Space,
+    proposal: Proposal,
+    stream: int,
+    goal: Goal,
+    least_log_mean: float = -math.inf,
+    missed_by: Callable[[Tally], float] = lambda _: 0.0,
+) -> Tally:
     """Draw weighted samples until the goal is met. A mean weight below the least marks them incomplete."""
     tally, stop = Tally.empty(space), goal.first_round(_DEFAULT_SAMPLES)
     while True:
         tally += tally_of(space, proposal, stream, range(tally.drawn, stop))
         optimistic = tally.log_mean + math.log1p(4 * min(tally.log_mean_error, 1))
-        tally = replace(tally, incomplete=optimistic < least_log_mean)
+        tally = replace(tally, incomplete=optimistic < least_log_mean, missed=missed_by(tally))
         stop = goal.next_round(stop, growth_for(space, tally, goal))
         if stop == tally.drawn:
             return tally
