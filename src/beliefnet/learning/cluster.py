@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from dask.base import compute, persist
 from dask.delayed import delayed
 
-from beliefnet.formats.cases.cluster import Parcel, computing, partitions
+from beliefnet.formats.cases.cluster import Parcel, computing, partitions, worker_count
 from beliefnet.learning.counting import CaseCounter, Engine, EStep, Expected
 from beliefnet.learning.weighted import WeightedCases, read_all_weighted, require_findings
 from beliefnet.model.arrays import Floats
@@ -18,9 +19,12 @@ from beliefnet.model.network import Network
 from beliefnet.updaters.parameters import OpenTables
 
 _ADDED_AT_ONCE = 16
+# Each task costs Dask milliseconds on every pass, so neighbouring partitions are joined, within these bounds.
+_TASKS_A_WORKER, _MOST_JOINED_CELLS = 4, 1 << 26
 
 
 class _Summary(NamedTuple):
+    names: tuple[str, ...]
     height: int
     case_count: int
     findings: dict[str, int]
@@ -36,7 +40,7 @@ class _Setting(NamedTuple):
 class _Partition:
     """Encoded cases. Their counter is made where they are, and made again if Dask moves them."""
 
-    def __init__(self, cases: WeightedCases, summary: _Summary) -> None:
+    def __init__(self, cases: WeightedCases, summary: _Summary | None = None) -> None:
         self.cases, self.summary = cases, summary
         self._counter: CaseCounter | None = None
 
@@ -47,11 +51,10 @@ class _Partition:
         """Dask reads this to decide what to move."""
         return 3 * sum(array.nbytes for array in self.cases[1:])
 
-    def counter(self, parcel: Parcel[_Setting], first: int) -> CaseCounter:
+    def counter(self, parcel: Parcel[_Setting]) -> CaseCounter:
         if self._counter is None:
             tables, names, engine = parcel.opened()
-            cases = self.cases.showing(names)
-            self._counter = CaseCounter(cases._replace(rows=cases.rows + first), tables, engine)
+            self._counter = CaseCounter(self.cases.showing(names), tables, engine)
         return self._counter
 
 
@@ -64,17 +67,19 @@ class SpreadCases:
         parcel, sources = Parcel(network).as_task(), partitions(source, sheet)
         held = persist(*(delayed(_attempt)(part, parcel, weights) for part in sources))
         summaries = compute(*map(delayed(_summary), held))
-        self._parts: list[tuple[Any, int]] = []
+        filled = []
         self._findings: Counter[str] = Counter()
         self._device, self._case_count, first = device, 0, 0
         for unread, part, summary in zip(sources, held, summaries, strict=True):
             # Only now is it known where a bad case stands, so its partition is read again, for the error.
             summary = summary or delayed(_read)(unread, parcel, weights, first).summary.compute()
-            self._parts += [(part, first)] if summary.case_count else []
+            filled += [(part, first, summary)] if summary.case_count else []
             self._findings.update(summary.findings)
             self._case_count, first = self._case_count + summary.case_count, first + summary.height
         self.names, self.misspelt = tuple(self._findings), summary.misspelt
         require_findings(self.names)
+        runs = _runs(filled, self._case_count / (_TASKS_A_WORKER * worker_count()))
+        self._parts = persist(*(delayed(_joined)(run) for run in runs))
 
     def e_step_for(self, tables: OpenTables) -> EStep:
         """The E step over these cases."""
@@ -85,7 +90,7 @@ class SpreadCases:
 class _SummedCounter:
     """Adds up the partitions' E steps, always in the same order, whichever worker takes which."""
 
-    def __init__(self, parts: list[tuple[Any, int]], setting: _Setting) -> None:
+    def __init__(self, parts: Sequence[Any], setting: _Setting) -> None:
         self._parts, self._entries = parts, np.empty(0)
         (self._setting,) = persist(Parcel(setting).as_task())
 
@@ -104,12 +109,12 @@ class _SummedCounter:
 
     def _on_each(self, task: Any) -> list[Any]:
         entries = delayed(self._entries, traverse=False)
-        return [delayed(task)(part, self._setting, first, entries) for part, first in self._parts]
+        return [delayed(task)(part, self._setting, entries) for part in self._parts]
 
 
 def _read(source: Any, parcel: Parcel[Network], weights: str | None, first: int = 0) -> _Partition:
     cases, height, note = read_all_weighted(parcel.opened(), source, weights, None, first)
-    return _Partition(cases, _Summary(height, len(cases.weights), cases.findings(), note))
+    return _Partition(cases, _Summary(cases.names, height, len(cases.weights), cases.findings(), note))
 
 
 def _attempt(source: Any, parcel: Parcel[Network], weights: str | None) -> _Partition | None:
@@ -123,16 +128,36 @@ def _summary(partition: _Partition | None) -> _Summary | None:
     return partition.summary if partition else None
 
 
-def _count(partition: _Partition, setting: Parcel[_Setting], first: int, entries: Floats) -> Expected:
+def _runs(parts: list[tuple[Any, int, _Summary]], most_cases: float) -> list[list[tuple[Any, int]]]:
+    """Runs of partitions that have the same columns, each with the number of cases before it."""
+    runs: list[list[tuple[Any, int]]] = []
+    for names, alike in groupby(parts, lambda part: part[2].names):
+        room = 0.0
+        for part, first, summary in alike:
+            if summary.case_count > room:
+                runs.append([])
+                room = min(most_cases, _MOST_JOINED_CELLS / len(names))
+            runs[-1].append((part, first))
+            room -= summary.case_count
+    return runs
+
+
+def _joined(run: list[tuple[_Partition, int]]) -> _Partition:
+    arrays = ((part.cases.codes, part.cases.weights, part.cases.rows + first) for part, first in run)
+    joined = (np.concatenate(own, axis=-1) for own in zip(*arrays, strict=True))
+    return _Partition(WeightedCases(run[0][0].cases.names, *joined))
+
+
+def _count(partition: _Partition, setting: Parcel[_Setting], entries: Floats) -> Expected:
     with computing():
-        return partition.counter(setting, first)(entries)
+        return partition.counter(setting)(entries)
 
 
 def _refusal(
-    partition: _Partition, setting: Parcel[_Setting], first: int, entries: Floats
+    partition: _Partition, setting: Parcel[_Setting], entries: Floats
 ) -> ImpossibleEvidenceError | None:
     with computing():
-        counter = partition.counter(setting, first)
+        counter = partition.counter(setting)
         return counter.refusal() if counter(entries).log_likelihood == -math.inf else None
 
 

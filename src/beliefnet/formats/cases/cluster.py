@@ -54,6 +54,19 @@ def is_spread(source: Any, scheduler: str | None) -> bool:
     return scheduler is not None or is_dask_frame(source)
 
 
+def current_client() -> Any:
+    """The client of the cluster on which Dask now computes, or None if it computes in this process."""
+    try:
+        return sys.modules["distributed"].default_client()
+    except (KeyError, ValueError):
+        return None
+
+
+def worker_count() -> int:
+    """How many processes can compute at once; at least one."""
+    return max(len(client.nthreads()), 1) if (client := current_client()) else 1
+
+
 def partitions(source: Any, sheet: str | None) -> list[Any]:
     """Pieces of a source, in order. Each reaches a Dask task that takes it as something `open_cases` reads."""
     from dask.delayed import delayed

@@ -11,7 +11,14 @@ from typing import Any
 
 from beliefnet.formats.atomic import new_folder, scratch_folder
 from beliefnet.formats.cases.answers import Answers, Ask, Question, Tally, answer_file, answer_frame
-from beliefnet.formats.cases.cluster import Parcel, computing, connected, is_spread, partitions
+from beliefnet.formats.cases.cluster import (
+    Parcel,
+    computing,
+    connected,
+    current_client,
+    is_spread,
+    partitions,
+)
 from beliefnet.formats.cases.files import PathLike
 from beliefnet.formats.cases.folder import ParquetFolder
 from beliefnet.formats.cases.reader import Cases
@@ -120,9 +127,7 @@ def _on_workers(parts: list[Any], files: list[Path], parcel: Any) -> Iterator[tu
     from dask.delayed import delayed
 
     tasks = [delayed(_answer_part)(*pair, parcel) for pair in zip(parts, files, strict=True)]
-    try:
-        client = sys.modules["distributed"].default_client()
-    except (KeyError, ValueError):
+    if not (client := current_client()):
         yield from enumerate(compute(*tasks))
         return
     futures = {future: number for number, future in enumerate(client.compute(tasks))}
