@@ -315,6 +315,36 @@ def test_names_are_only_ever_text(page, served, tmp_path):
     assert page.locator("script").count() == page.locator("img").count() == 1
 
 
+def test_a_large_network_is_sketched_from_afar_and_drawn_close_up(page, served, tmp_path):
+    rows = [[0.9, 0.1], [0.2, 0.8]]
+    children = (bn.Node(f"C{i}", ["yes", "no"], ["Root"], rows) for i in range(1600))
+    network = bn.Network([bn.Node("Root", ["yes", "no"], table=[0.5, 0.5]), *children])
+    bn.save(network, tmp_path / "large.json")
+    page.goto(f"{served.url}#model={served.upload(tmp_path / 'large.json')}")
+    expect(page.locator("#bars")).to_have_attribute("d", re.compile("^M"))
+    assert [page.locator(id).get_attribute("d").count("M") for id in ("#outlines", "#passing")] == [
+        1601,
+        1600,
+    ]
+    expect(page.locator(".node")).to_have_count(0)
+
+    whole = page.locator("#outlines").bounding_box()
+    page.mouse.click(whole["x"] + whole["width"] / 2, whole["y"] + 2)
+    expect(page.locator("#panel h2")).to_have_text("Root")
+    state(page, "Root", 0).click()
+    expect(page.locator(".node:not(.observed) .value").first).to_have_text("90.0%")
+    faces = page.locator(".node").count()
+    assert 1 < faces < 200
+    expect(page.locator("#arcs .lit")).to_have_count(faces - 1)
+
+    page.keyboard.type("/C1599\n")
+    expect(card(page, "C1599").locator(".value")).to_have_text(["90.0%", "10.0%"])
+    press(page, "Build")
+    enter(page, "Add a parent", "C0")
+    expect(page.get_by_label("Row 4, yes")).to_be_visible()
+    expect(page.locator("#arcs .lit")).to_have_count(2)
+
+
 def test_pasted_cells(asia):
     def cells(text, states=("yes", "no"), row=0, column=0):
         table = {

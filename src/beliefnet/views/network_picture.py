@@ -94,7 +94,10 @@ def network_picture(
         marks[finding.variable] = old._replace(kind="observed", excluded=excluded)
     for variable in scenario.forced:
         marks[variable] = marks[variable]._replace(kind="forced")
-    content = [element("g", *lines, class_="directed"), cards(network.nodes, sizes, centres, marks)]
+    content = [
+        element("g", *lines, class_="directed"),
+        *map(Markup, cards(network.nodes, sizes, centres, marks)),
+    ]
     caption = [*_caption(network, scenario, beliefs, prior), *notes]
     return picture(content, sizes, centres, network.title or "A Bayesian network", theme, caption)
 
@@ -109,7 +112,7 @@ def beliefs_picture(beliefs: Beliefs) -> Picture:
         centres[first : first + columns] = row / 2 + np.outer(range(len(row)), [row[0, 0] + 14, 0]) + (0, top)
         top += row[:, 1].max() + 14
     content = cards(nodes, sizes, centres, map(Marks, _shares(nodes, beliefs)))
-    return picture([content], sizes, centres, "Beliefs", "light", _summary(beliefs))
+    return picture(list(map(Markup, content)), sizes, centres, "Beliefs", "light", _summary(beliefs))
 
 
 def arcs(network: Network) -> list[Edge]:
@@ -134,9 +137,9 @@ def card_sizes(network: Network) -> Floats:
     return _sizes(network.nodes)
 
 
-def cards(nodes: Sequence[Node], sizes: Floats, centres: Floats, marks: Iterable[Marks]) -> Markup:
+def cards(nodes: Sequence[Node], sizes: Floats, centres: Floats, marks: Iterable[Marks]) -> list[str]:
     """A card for each variable. The workbench draws them without marks, and fills in the same elements itself."""
-    return Markup("".join(map(_card, nodes, sizes.tolist(), (centres - sizes / 2).tolist(), marks)))
+    return list(map(_card, nodes, sizes.tolist(), (centres - sizes / 2).tolist(), marks))
 
 
 def _card(node: Node, size: Point, corner: Point, marks: Marks) -> str:

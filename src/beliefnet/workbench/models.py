@@ -66,19 +66,16 @@ class Model:
         """The structure, and all that the page needs to draw it."""
         network, sizes, edges = self.network, card_sizes(self.network), arcs(self.network)
         lines = paths(sizes, self.centres, edges)
-        fields = ("name", "title", "description", "states", "parents")
         return {
             **{name: getattr(self, name) for name in ("id", "network_id", "origin", "name")},
             "credal": self.credal is not None,
             "title": network.title,
             "description": network.description,
             "nodes": [
-                {name: getattr(node, name) for name in fields}
-                | {"gate": node.gate is not None, "centre": centre, "size": size}
-                for node, centre, size in zip(network, self.centres.tolist(), sizes.tolist(), strict=True)
+                fixed | {"centre": centre}
+                for fixed, centre in zip(_nodes(network), self.centres.tolist(), strict=True)
             ],
             "arcs": [(*edge, path) for edge, path in zip(edges, lines, strict=True)],
-            "cards": _cards(network),
         }
 
 
@@ -113,6 +110,12 @@ def _cell_count(network: Network) -> int:
 
 
 @once_per_network
-def _cards(network: Network) -> str:
-    sizes = card_sizes(network)
-    return str(cards(network.nodes, sizes, sizes / 2, repeat(Marks())))
+def _nodes(network: Network) -> list[dict[str, Any]]:
+    """What the page needs of each variable, but for its place."""
+    sizes, fields = card_sizes(network), ("name", "title", "description", "states", "parents")
+    drawn = cards(network.nodes, sizes, sizes / 2, repeat(Marks()))
+    return [
+        {name: getattr(node, name) for name in fields}
+        | {"gate": node.gate is not None, "size": size, "card": card}
+        for node, size, card in zip(network, sizes.tolist(), drawn, strict=True)
+    ]

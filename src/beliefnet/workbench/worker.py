@@ -29,6 +29,7 @@ def main(memory_limit: str, threads: str, time_limit: str) -> None:
     configure(memory_limit=memory_limit, threads=int(threads), time_limit=float(time_limit))
     # Each answer says for itself whatever a warning would.
     warnings.simplefilter("ignore")
+    _start_numba()
     _report_compiling(replies)
     _send(replies, READY)
     networks: dict[str, Any] = {}
@@ -42,6 +43,13 @@ def main(memory_limit: str, threads: str, time_limit: str) -> None:
         except Exception as error:
             traceback.print_exc()
             _send(replies, *refusal(RequestError(500, "internal", f"A fault in beliefnet: {error!r}")))
+
+
+def _start_numba() -> None:
+    """Its first kernel costs half a second more than any other, which no question should have to wait for."""
+    import numba
+
+    numba.njit(lambda: None)()
 
 
 def _report_compiling(replies: BinaryIO) -> None:

@@ -1,122 +1,98 @@
-/** One variable on the canvas. The server draws it; this fills in its bars and marks. */
+/** Where a variable and its arcs stand. Only a card that can be read, or is marked, has elements: its face. */
 
 import { h } from "./dom.js";
-import { percent } from "./numbers.js";
 
-const LEAST_PIXELS = 0.1;
-const BADGES = { observed: "obs", likelihood: "lik", forced: "do" };
+/** @typedef {import("./viewport.js").Box} Box */
+/** @typedef {import("./face.js").Face} Face */
+
+const [MOST_BARS, HEAD, PADDING] = [24, 25, 7];
 
 export class Card {
-  /** @param {Element} element @param {Variable} node */
-  constructor(element, node) {
-    this.element = element;
+  /** @param {Variable} node @param {{node: Variable, face?: Face}} [before] The same variable in the last model. */
+  constructor(node, before) {
     this.node = node;
     this.centre = node.centre;
-    this.placed = false;
-    /** @type {{line: Element, other: Card, incoming: boolean}[]} */
+    this.box = boxAround(node.centre, node.size);
+    /** @type {Arc[]} */
     this.arcs = [];
-    this.badge = part(element, "badge");
-    this.priors = part(element, "priors");
-    this.rows = [...element.querySelectorAll(".state")].map((row) => {
-      const bar = part(row, "bar");
-      const value = part(row, "value").appendChild(new Text());
-      return { row, bar, value, top: Number(bar.getAttribute("y")), width: 0, text: "" };
-    });
-    for (const roomy of /** @type {SVGElement[]} */ ([element, part(element, "name")]))
-      roomy.style.setProperty("--room", roomy.dataset.room ?? "1");
-    const track = part(element, "track");
-    this.left = Number(track.getAttribute("x"));
-    this.width = Number(track.getAttribute("width"));
-    this.height = Number(track.getAttribute("height"));
-    /** @type {Element | null} */
-    this.bounds = null;
-    /** @type {ByState | undefined} */
-    this.prior = undefined;
-    /** @type {unknown[]} */
-    this.marks = [];
+    /** @type {Face | undefined} */
+    this.face = before?.node.card === node.card ? before.face : undefined;
   }
 
-  get box() {
-    const [[x, y], [width, height]] = [this.centre, this.node.size];
-    return { left: x - width / 2, top: y - height / 2, right: x + width / 2, bottom: y + height / 2 };
-  }
-
-  /** @param {Point} centre */
+  /** Straightens its arcs too, until the server routes them. @param {Point} centre */
   moveTo(centre) {
-    if (String(centre) === String(this.centre) && this.placed) return;
-    [this.centre, this.placed] = [centre, true];
-    this.element.setAttribute("transform", `translate(${this.box.left} ${this.box.top})`);
+    [this.centre, this.box] = [centre, boxAround(centre, this.node.size)];
+    for (const arc of this.arcs) arc.follow(`M${arc.parent.centre}L${arc.child.border(arc.parent.centre)}`);
   }
 
-  /** Text that cannot be seen at this `scale` of the view is left as it is, and so is a bar that would not
-   * visibly move. @param {ByState | undefined} posterior @param {number} scale @param {boolean} readable */
-  showPosterior(posterior, scale, readable) {
-    this.rows.forEach((row, place) => {
-      const share = posterior?.[this.node.states[place]];
-      const width = (share ?? 0) * this.width;
-      if (Math.abs(row.width - width) * scale > LEAST_PIXELS) {
-        row.width = width;
-        row.bar.setAttribute("width", width.toFixed(2));
-      }
-      const text = !readable ? row.text : share === undefined ? "" : percent(share);
-      if (row.text !== text) row.value.data = row.text = text;
-    });
+  /** Where a line from a point to the centre meets the card. @param {Point} from */
+  border(from) {
+    const steps = [from[0] - this.centre[0], from[1] - this.centre[1]];
+    const share = Math.min(1, ...steps.map((step, axis) => this.node.size[axis] / 2 / Math.abs(step)));
+    return steps.map((step, axis) => Math.round(this.centre[axis] + share * step));
   }
 
-  /** @param {ByState | undefined} prior */
-  showPrior(prior) {
-    if (prior === this.prior) return;
-    this.prior = prior;
-    const ticks =
-      prior &&
-      this.rows.map(
-        ({ top }, place) => `M${this.at(prior[this.node.states[place]])} ${top + this.height - 3}l3 4h-6z`,
-      );
-    this.priors.setAttribute("d", ticks?.join("") ?? "");
+  /** Path data for the card seen from afar. */
+  outline() {
+    const [width, height] = this.node.size;
+    return `M${this.box.left} ${this.box.top}h${width}v${height}h${-width}z`;
   }
 
-  /** @param {Finding | undefined} finding @param {boolean} conflicts @param {string | undefined} explained */
-  showFinding(finding, conflicts, explained) {
-    const marks = [finding, conflicts, explained, this.arcs];
-    if (marks.every((mark, place) => mark === this.marks[place])) return;
-    this.marks = marks;
-    const { classList } = this.element;
-    const forced = finding?.kind === "forced";
-    classList.toggle("observed", !!finding && !forced);
-    classList.toggle("forced", forced);
-    classList.toggle("conflict", conflicts);
-    this.badge.textContent = conflicts ? "✕" : finding ? BADGES[finding.kind] : "";
-    this.rows.forEach(({ row }, place) => {
-      row.classList.toggle("excluded", finding?.weights[place] === 0);
-      row.classList.toggle("explained", explained === this.node.states[place]);
-    });
-    for (const { line, incoming } of this.arcs) if (incoming) line.classList.toggle("cut", forced);
-  }
-
-  /** @param {boolean} selected */
-  showSelected(selected) {
-    this.element.classList.toggle("selected", selected);
-    for (const { line } of this.arcs) line.classList.toggle("lit", selected);
-  }
-
-  /** A bracket under each bar, from the lower bound to the upper. @param {Record<string, Interval>} [intervals] */
-  showBounds(intervals) {
-    this.bounds?.remove();
-    if (!intervals) return;
-    const brackets = this.rows.map(({ top }, place) => {
-      const { lower, upper } = intervals[this.node.states[place]];
-      return `M${this.at(lower)} ${top + this.height - 3.5}v4H${this.at(upper)}v-4`;
-    });
-    this.bounds = this.element.appendChild(h("path.bounds", { d: brackets.join("") }));
-  }
-
-  /** @param {number} probability */
-  at(probability) {
-    return (this.left + probability * this.width).toFixed(1);
+  /** Path data for its bars seen from afar. @param {ByState | undefined} posterior */
+  bars(posterior) {
+    const [{ states, size }, { left, top }] = [this.node, this.box];
+    const count = Math.min(states.length, MOST_BARS);
+    const row = Math.round((size[1] - HEAD - PADDING) / count);
+    let data = "";
+    for (let place = 0; place < count; place++) {
+      const width = Math.round((posterior?.[states[place]] ?? 0) * (size[0] - 2 * PADDING));
+      if (width) data += `M${left + PADDING} ${top + HEAD + row * place}h${width}v${row - 2}h${-width}z`;
+    }
+    return data;
   }
 }
 
-/** @param {Element} element @param {string} name */
-function part(element, name) {
-  return element.getElementsByClassName(name)[0];
+export class Arc {
+  /** @param {Card} parent @param {Card} child @param {string} data */
+  constructor(parent, child, data) {
+    this.parent = parent;
+    this.child = child;
+    this.data = data;
+    this.box = boxOfPath(data);
+    /** @type {Element | undefined} */
+    this.element = undefined;
+    parent.arcs.push(this);
+    child.arcs.push(this);
+  }
+
+  /** @param {string} data */
+  follow(data) {
+    [this.data, this.box] = [data, boxOfPath(data)];
+    this.element?.setAttribute("d", data);
+  }
+
+  /** Its own element, which has an arrowhead. @param {boolean} cut @param {boolean} lit */
+  line(cut, lit) {
+    this.element ??= h("path.arc", { d: this.data });
+    this.element.classList.toggle("cut", cut);
+    this.element.classList.toggle("lit", lit);
+    return this.element;
+  }
+}
+
+/** @param {Box} a @param {Box} b */
+export function meet(a, b) {
+  return a.right >= b.left && a.left <= b.right && a.bottom >= b.top && a.top <= b.bottom;
+}
+
+/** @param {Point} centre @param {Point} size @returns {Box} */
+function boxAround([x, y], [width, height]) {
+  return { left: x - width / 2, top: y - height / 2, right: x + width / 2, bottom: y + height / 2 };
+}
+
+/** @param {string} data Commands that take absolute points. @returns {Box} */
+function boxOfPath(data) {
+  const numbers = (data.match(/[-\d.]+/g) ?? []).map(Number);
+  const [xs, ys] = [0, 1].map((axis) => numbers.filter((_, place) => place % 2 === axis));
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
 }

@@ -38,6 +38,17 @@ export function render(parent, ...children) {
   for (const extra of old.slice(fresh.length)) extra.remove();
 }
 
+/** Make these an element's children, leaving alone those that are in place. @param {Element} parent @param {Element[]} children */
+export function showOnly(parent, children) {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
 /** @param {string} id */
 export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));

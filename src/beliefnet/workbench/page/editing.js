@@ -23,7 +23,11 @@ export function edit(change, after = {}) {
       /** @type {Model} */
       const model = await ask("edit", { model: before.id, edit: change });
       if (state.model !== before) return;
-      if (model.network_id === before.network_id) return commit({ model: { ...model, cards: before.cards } });
+      // The steps that undo goes back through then share the drawings that are the same.
+      const drawings = new Map(before.nodes.map(({ name, card }) => [name, card]));
+      for (const node of model.nodes)
+        if (drawings.get(node.name) === node.card) node.card = drawings.get(node.name) ?? "";
+      if (model.network_id === before.network_id) return commit({ model });
       if (change.kind === "change-variable" && change.name) renamed.set(change.variable, change.name);
       const { scenario, unfit } = fromRequest(model, asRequest());
       commit({ model, scenario, selected: renamed.get(state.selected ?? "") ?? state.selected, ...after });

@@ -1,17 +1,18 @@
 /** Keeps the canvas in step with the state: the network's cards and arcs, or a stage of the junction tree. */
 
-import { Card } from "./card.js";
-import { byId, drawn, h } from "./dom.js";
+import { Arc, Card, meet } from "./card.js";
+import { byId, drawn, showOnly } from "./dom.js";
+import { Face } from "./face.js";
 import { isEmpty } from "./scenario.js";
-import { set, state, watch } from "./store.js";
-import { fit, onViewChange, reveal, scale, visible } from "./viewport.js";
+import { schedule, set, state, watch } from "./store.js";
+import { begin, fit, onViewChange, reveal, scale, visible } from "./viewport.js";
 
 const MOST_ALWAYS_SHOWN = 50;
 
 /** @type {Map<string, Card>} */
 export const cards = new Map();
-/** @type {{model?: Model, tree?: string, selected?: Card}} */
-const shown = {};
+/** @type {{model?: Model, tree?: string, arcs: Arc[], paths: Record<string, string>}} */
+const shown = { arcs: [], paths: {} };
 
 export function keepDrawn() {
   byId("graph").prepend(...drawn(state.server.arrowheads));
@@ -19,11 +20,14 @@ export function keepDrawn() {
     ["model", "posterior", "prior", "scenario", "problem", "selected", "overlay", "mode", "waiting"],
     () => {
       if (shown.model !== state.model) placeCards();
+      const graph = byId("graph");
+      graph.classList.toggle("stale", !!state.problem || (state.updating && !!state.waiting));
+      if (graph.dataset.mode !== state.mode) graph.dataset.mode = state.mode;
       showTree();
-      showMarks();
+      schedule(showNetwork);
     },
   );
-  onViewChange(showBeliefs);
+  onViewChange(() => schedule(showNetwork));
 }
 
 /** Select a variable and bring it into view. @param {string} name */
@@ -34,10 +38,13 @@ export function goTo(name) {
   if (state.mode !== "tree") reveal(card.box);
 }
 
-export function fitAll() {
-  if (shown.tree) return fit(boxOf(byId("tree")));
+export const fitAll = () => showAll(fit);
+
+/** Show the whole picture, or whatever part of it `frame` chooses. */
+function showAll(frame = begin) {
+  if (shown.tree) return frame(boxOf(byId("tree")));
   const boxes = [...cards.values()].map((card) => card.box);
-  fit(
+  frame(
     boxes.reduce((a, b) => ({
       left: Math.min(a.left, b.left),
       top: Math.min(a.top, b.top),
@@ -51,41 +58,79 @@ export function fitAll() {
 export function placeCards() {
   const [before, { model }] = [shown.model, state];
   shown.model = model;
-  const kept = before?.cards === model.cards ? [...cards.values()] : null;
-  const all = kept ?? drawn(model.cards).map((element, place) => new Card(element, model.nodes[place]));
-  if (!kept) byId("cards").replaceChildren(...all.map((card) => card.element));
+  const all = model.nodes.map((node) => new Card(node, cards.get(node.name)));
   cards.clear();
-  model.nodes.forEach((node, place) => {
-    cards.set(node.name, Object.assign(all[place], { node, arcs: [] }));
-    all[place].moveTo(node.centre);
-    all[place].element.setAttribute("data-name", node.name);
-  });
-  const lines = new DocumentFragment();
-  for (const [parent, child, d] of model.arcs) {
-    const line = lines.appendChild(h("path.arc", { d }));
-    all[parent].arcs.push({ line, other: all[child], incoming: false });
-    all[child].arcs.push({ line, other: all[parent], incoming: true });
-  }
-  byId("arcs").replaceChildren(lines);
-  if (before?.origin !== model.origin) fitAll();
-  showMarks();
+  for (const card of all) cards.set(card.node.name, card);
+  shown.arcs = model.arcs.map(([parent, child, data]) => new Arc(all[parent], all[child], data));
+  if (before?.origin !== model.origin) showAll();
+  schedule(showNetwork);
 }
 
-function showMarks() {
-  const { scenario, problem, overlay, selected } = state;
-  const conflicts = new Set(problem?.findings);
+/** Only the cards in view are drawn, and from afar as one sketch, which keeps a large network quick. */
+export function showNetwork() {
+  if (shown.tree) return;
+  const { posterior, scenario, problem, selected } = state;
+  const [view, few] = [visible(), cards.size <= MOST_ALWAYS_SHOWN];
+  const remote = byId("graph").classList.contains("remote");
+  const marked = new Set([selected, ...scenario.findings.keys(), ...(problem?.findings ?? [])]);
+  /** @type {Card[][]} */
+  const [faced, sketched] = [[], []];
   for (const [name, card] of cards) {
-    card.showFinding(scenario.findings.get(name), conflicts.has(name), overlay.explanation?.[name]);
-    card.showBounds(overlay.bounds?.variable === name ? overlay.bounds.intervals : undefined);
+    if (few || marked.has(name)) faced.push(card);
+    else if (meet(card.box, view)) (remote ? sketched : faced).push(card);
   }
-  const card = cards.get(selected ?? "");
-  if (shown.selected !== card) shown.selected?.showSelected(false);
-  card?.showSelected(true);
-  shown.selected = card;
-  const graph = byId("graph");
-  graph.classList.toggle("stale", !!problem || (state.updating && !!state.waiting));
-  if (graph.dataset.mode !== state.mode) graph.dataset.mode = state.mode;
-  showBeliefs();
+  showFaces(faced);
+  showArcs(new Set(faced), view);
+  showPath("outlines", sketched, (card) => card.outline());
+  showPath("bars", sketched, (card) => card.bars(posterior?.beliefs[card.node.name]));
+}
+
+/** @param {Card[]} faced */
+function showFaces(faced) {
+  const { posterior, prior, scenario, problem, overlay, selected } = state;
+  const fresh = faced.filter((card) => !card.face);
+  drawn(fresh.map((card) => card.node.card).join("")).forEach((element, place) => {
+    fresh[place].face = new Face(element, fresh[place].node);
+  });
+  const readable = !byId("graph").classList.contains("far");
+  const priors = posterior && !isEmpty(scenario) ? prior?.beliefs : undefined;
+  const conflicts = new Set(problem?.findings);
+  const elements = faced.map(({ node: { name }, box, face: made }) => {
+    const face = /** @type {Face} */ (made);
+    face.moveTo(box);
+    face.element.classList.toggle("selected", name === selected);
+    face.showFinding(scenario.findings.get(name), conflicts.has(name), overlay.explanation?.[name]);
+    face.showBounds(overlay.bounds?.variable === name ? overlay.bounds.intervals : undefined);
+    face.showPosterior(posterior?.beliefs[name], scale(), readable);
+    face.showPrior(priors?.[name]);
+    return face.element;
+  });
+  showOnly(byId("cards"), elements);
+}
+
+/** An arc into a card that has no face shows no arrowhead, so all such arcs can be one path.
+ * @param {Set<Card>} faced @param {import("./viewport.js").Box} view */
+function showArcs(faced, view) {
+  const selected = cards.get(state.selected ?? "");
+  const lines = shown.arcs
+    .filter(({ child }) => faced.has(child))
+    .map((arc) =>
+      arc.line(
+        state.scenario.findings.get(arc.child.node.name)?.kind === "forced",
+        arc.parent === selected || arc.child === selected,
+      ),
+    );
+  showOnly(byId("arcs"), lines);
+  const passing = shown.arcs.filter(({ child, box }) => !faced.has(child) && meet(box, view));
+  showPath("passing", passing, ({ parent, data }) => (parent === selected ? "" : data));
+  showPath("passing-lit", passing, ({ parent, data }) => (parent === selected ? data : ""));
+}
+
+/** @template T @param {string} id @param {T[]} parts @param {(part: T) => string} dataOf */
+function showPath(id, parts, dataOf) {
+  const data = parts.map(dataOf).join("");
+  if (shown.paths[id] !== data) byId(id).setAttribute("d", data);
+  shown.paths[id] = data;
 }
 
 function showTree() {
@@ -93,9 +138,9 @@ function showTree() {
   const layer = byId("tree");
   if (shown.tree !== tree?.picture) {
     shown.tree = tree?.picture;
-    layer.replaceChildren(...drawn(tree?.picture ?? ""));
+    layer.replaceChildren(...drawn(`<g>${tree?.picture ?? ""}</g>`));
     byId("graph").classList.toggle("shows-tree", !!tree);
-    fitAll();
+    showAll();
   }
   layer.querySelectorAll(".clique").forEach((clique, place) => {
     clique.classList.toggle("observed", place === tree?.source);
@@ -104,21 +149,6 @@ function showTree() {
   layer.querySelectorAll(".separator").forEach((separator, place) => {
     separator.classList.toggle("observed", place === tree?.separator);
   });
-}
-
-/** Cards out of view are neither laid out nor kept up to date, which keeps a large network quick. */
-function showBeliefs() {
-  const { posterior, prior, scenario } = state;
-  const [view, { classList }] = [visible(), byId("graph")];
-  const [readable, marked] = [!classList.contains("far"), !classList.contains("remote")];
-  const priors = posterior && !isEmpty(scenario) ? prior?.beliefs : undefined;
-  for (const [name, card] of cards) {
-    const { left, top, right, bottom } = card.box;
-    const outside = right < view.left || left > view.right || bottom < view.top || top > view.bottom;
-    if (card.element.classList.toggle("distant", outside && cards.size > MOST_ALWAYS_SHOWN)) continue;
-    card.showPosterior(posterior?.beliefs[name], scale(), readable);
-    if (marked) card.showPrior(priors?.[name]);
-  }
 }
 
 /** @param {Element} element */

@@ -1,8 +1,9 @@
 /** What the mouse, the wheel and fingers do on the canvas. */
 
+import { meet } from "./card.js";
 import { byId, h } from "./dom.js";
 import { addVariable, edit } from "./editing.js";
-import { cards, goTo, placeCards } from "./graph.js";
+import { cards, goTo, placeCards, showNetwork } from "./graph.js";
 import { choose, toggleAllowed } from "./scenario.js";
 import { set, state } from "./store.js";
 import { pan, pointAt, scale, zoom } from "./viewport.js";
@@ -28,13 +29,17 @@ export function listenToPointer() {
   addEventListener("pointerup", released);
   addEventListener("pointercancel", released);
   svg.addEventListener("pointerover", (event) => {
-    const card = cardAt(event.target);
-    if (state.mode !== "build" || pressed.size || !card || port.parentNode === card.element) return;
+    const card = cardAt(event);
+    if (state.mode !== "build" || pressed.size || !card?.face || port.parentNode === card.face.element)
+      return;
     port.setAttribute("transform", `translate(${card.node.size[0] / 2} ${card.node.size[1]})`);
-    card.element.append(port);
+    card.face.element.append(port);
+  });
+  byId("sketch").addEventListener("pointermove", (event) => {
+    byId("sketch").children[0].textContent = cardAt(event)?.node.name ?? "";
   });
   svg.addEventListener("dblclick", (event) => {
-    if (state.mode === "build" && !cardAt(event.target)) void addVariable(pointAt(event));
+    if (state.mode === "build" && !cardAt(event)) void addVariable(pointAt(event));
   });
   svg.addEventListener("wheel", wheeled, { passive: false });
 }
@@ -72,10 +77,10 @@ function released(event) {
 }
 
 /** @param {PointerEvent} event */
-function clicked({ target, shiftKey, altKey }) {
-  const card = cardAt(target);
+function clicked(event) {
+  const [card, { target, shiftKey, altKey }] = [cardAt(event), event];
   if (!card) return set({ selected: null });
-  const place = card.rows.findIndex(({ row }) => row.contains(/** @type {Node} */ (target)));
+  const place = card.face?.rows.findIndex(({ row }) => row.contains(/** @type {Node} */ (target))) ?? -1;
   // From afar the states cannot be read, so a click goes closer instead of observing one.
   if (svg.classList.contains("far")) goTo(card.node.name);
   else if (place < 0 || state.mode !== "beliefs") set({ selected: card.node.name, tool: "variable" });
@@ -85,7 +90,7 @@ function clicked({ target, shiftKey, altKey }) {
 
 /** @param {PointerEvent} start @returns {Drag} */
 function dragFrom(start) {
-  const card = start.button || scale() < 0.22 ? undefined : cardAt(start.target);
+  const card = start.button || scale() < 0.22 ? undefined : cardAt(start);
   if (card) return start.target === port ? drawingArc(card) : moving(card, pointAt(start));
   let last = start;
   return {
@@ -103,10 +108,7 @@ function moving(card, grip) {
     move(event) {
       const [across, down] = pointAt(event);
       card.moveTo([Math.round(x + across - grip[0]), Math.round(y + down - grip[1])]);
-      for (const { line, other, incoming } of card.arcs) {
-        const [from, to] = incoming ? [other, card] : [card, other];
-        line.setAttribute("d", `M${from.centre}L${border(to, from.centre)}`);
-      }
+      showNetwork();
     },
     async drop() {
       if (!(await edit({ kind: "move", variable: card.node.name, centre: card.centre }))) placeCards();
@@ -121,23 +123,19 @@ function drawingArc(card) {
     move: (event) => line.setAttribute("d", `M${card.centre[0]} ${card.box.bottom}L${pointAt(event)}`),
     drop(event) {
       line.removeAttribute("d");
-      const child = cardAt(document.elementFromPoint(event.clientX, event.clientY))?.node.name;
+      const child = cardAt(event, document.elementFromPoint(event.clientX, event.clientY))?.node.name;
       if (child && child !== card.node.name)
         void edit({ kind: "add-arc", parent: card.node.name, child }, { selected: child });
     },
   };
 }
 
-/** Where a line from a point to a card's centre meets the card. @param {Card} card @param {Point} from */
-function border({ centre, node }, from) {
-  const steps = [from[0] - centre[0], from[1] - centre[1]];
-  const share = Math.min(1, ...steps.map((step, axis) => node.size[axis] / 2 / Math.abs(step)));
-  return steps.map((step, axis) => centre[axis] + share * step);
-}
-
-/** @param {EventTarget | null} target */
-function cardAt(target) {
-  return cards.get(/** @type {Element | null} */ (target)?.closest(".node")?.getAttribute("data-name") ?? "");
+/** @param {MouseEvent} event */
+function cardAt(event, target = /** @type {Element | null} */ (event.target)) {
+  if (!target?.closest("#sketch"))
+    return cards.get(target?.closest(".node")?.getAttribute("data-name") ?? "");
+  const [x, y] = pointAt(event);
+  return [...cards.values()].find(({ box }) => meet(box, { left: x, top: y, right: x, bottom: y }));
 }
 
 /** @param {MouseEvent} a @param {MouseEvent} b */

@@ -84,6 +84,7 @@ export function asRequest() {
 export function fromRequest(model, request) {
   const scenario = { ...emptyScenario(), condition: String(request.evidence?.[1] ?? "") };
   const unfit = [];
+  const nodes = new Map(model.nodes.map((node) => [node.name, node]));
   for (const [forced, entries] of [
     [false, request.evidence?.[0]],
     [true, request.do],
@@ -91,7 +92,7 @@ export function fromRequest(model, request) {
     for (const [name, value] of Object.entries(entries ?? {})) {
       const weighted = typeof value === "object" && !Array.isArray(value);
       const given = new Map(weighted ? Object.entries(value) : [value].flat().map((each) => [each, 1]));
-      const states = model.nodes.find((node) => node.name === name)?.states ?? [];
+      const states = nodes.get(name)?.states ?? [];
       if (!given.size || [...given.keys()].some((each) => !states.includes(each))) unfit.push(name);
       else if (weighted && given.size !== states.length) unfit.push(name);
       else

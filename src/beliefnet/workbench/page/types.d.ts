@@ -11,6 +11,8 @@ interface Variable {
   gate: boolean;
   centre: Point;
   size: Point;
+  /** Its SVG element, without beliefs. */
+  card: string;
 }
 
 interface Model {
@@ -22,7 +24,6 @@ interface Model {
   description: string;
   nodes: Variable[];
   arcs: [parent: number, child: number, path: string][];
-  cards: string;
   /** If so, the beliefs are those of one member, and only the cards' places can be changed. */
   credal: boolean;
 }

@@ -4,6 +4,8 @@ import { byId } from "./dom.js";
 
 const [FARTHEST, NEAREST] = [0.02, 3];
 const MARGIN = 22;
+// A picture this many times as high as it is wide.
+const THREAD = 8;
 const svg = byId("graph");
 const view = { x: 0, y: 0, scale: 1 };
 /** @type {(() => void)[]} */
@@ -61,6 +63,15 @@ export function fit(box) {
   const across = (width - 2 * MARGIN) / (box.right - box.left);
   const down = (height - 3 * MARGIN) / (box.bottom - box.top);
   centre(box, Math.max(FARTHEST, Math.min(1.3, across, down)), MARGIN / 2);
+}
+
+/** The first view of a box: all of it, unless that would be a mere thread, and then its top. @param {Box} box */
+export function begin(box) {
+  const { width, height } = svg.getBoundingClientRect();
+  const [across, down] = [box.right - box.left, box.bottom - box.top];
+  if (down < THREAD * across || down < 3 * height) return fit(box);
+  const scale = Math.min(0.85, (width - 2 * MARGIN) / across);
+  look((width - scale * (box.left + box.right)) / 2, MARGIN - scale * box.top, scale);
 }
 
 /** Bring a box into view at a size that can be read, unless it is there already. @param {Box} box */

@@ -8,6 +8,7 @@ import { gestures } from "./overview.js";
 import { link, section } from "./parts.js";
 import { tableEditor } from "./table-editor.js";
 
+const MOST_OFFERED = 1500;
 const STEPS = [
   ["1. Variables", "Double-click the canvas, or use Add variable."],
   ["2. Arcs", "Drag from the dot under a parent to its child."],
@@ -102,18 +103,22 @@ function parentsSection({ name: child, parents }) {
       iconButton("close", `Remove the arc from ${parent}`, () => edit({ kind: "remove-arc", parent, child })),
     ),
   );
-  const adder = h(
-    "select",
-    {
-      "aria-label": "Add a parent",
-      /** @param {{target: HTMLSelectElement}} event */
-      onchange({ target }) {
-        void edit({ kind: "add-arc", parent: target.value, child });
-        target.value = "";
-      },
+  const control = {
+    "aria-label": "Add a parent",
+    /** @param {{target: HTMLInputElement | HTMLSelectElement}} event */
+    onchange({ target }) {
+      void edit({ kind: "add-arc", parent: target.value, child });
+      target.value = "";
     },
-    h("option", { value: "" }, "Add a parent…"),
-    others.map((name) => h("option", { value: name }, name)),
-  );
+  };
+  const adder =
+    others.length > MOST_OFFERED
+      ? h("input", { ...control, placeholder: "Type the name of a parent to add" })
+      : h(
+          "select",
+          control,
+          h("option", { value: "" }, "Add a parent…"),
+          others.map((name) => h("option", { value: name }, name)),
+        );
   return section("Parents", h("div.chips", {}, chips), adder);
 }

@@ -12,6 +12,7 @@ import { hint, link, section, span } from "./parts.js";
 
 const SPREAD = 0.1;
 const LEAST_BITS = 0.00005;
+const MOST_OUTCOMES = 12;
 const own = { variable: "", state: "", keepZeros: true };
 
 /** @param {Variable} node */
@@ -23,9 +24,14 @@ export function testsView(node) {
     const telling = tests.filter(({ information }) => information >= LEAST_BITS);
     if (!telling.length) return hint("No further observation would tell anything about it.");
     const items = telling.map(({ name, information, outcomes }) => {
-      const effects = outcomes
-        .filter(({ posterior }) => posterior)
+      const possible = outcomes.filter(({ posterior }) => posterior);
+      const likeliest = new Set(
+        possible.toSorted((a, b) => b.probability - a.probability).slice(0, MOST_OUTCOMES),
+      );
+      const effects = possible
+        .filter((outcome) => likeliest.has(outcome))
         .map((outcome) => `${outcome.state} → ${percent(outcome.posterior[node.name][chosen])}`);
+      if (possible.length > effects.length) effects.push(`${possible.length - effects.length} rarer results`);
       return item(
         link(name),
         `${information.toFixed(4)} bits`,

@@ -10,7 +10,7 @@ import { grid, hint, logOddsSwitch } from "./parts.js";
 
 /** @typedef {{parents: string[], total: number, rows: (number | null)[][]}} Rows */
 
-const PAGE = 48;
+const [MOST_ROWS, MOST_CELLS] = [48, 2400];
 const own = { which: "given", table: "", first: 0, shape: "", rows: {} };
 
 /** @param {Variable} node */
@@ -50,6 +50,7 @@ export function pagedTable(node, question, more, cells) {
   ]);
   if (own.table !== table) Object.assign(own, { table, first: 0 });
   const { first } = own;
+  const page = Math.min(MOST_ROWS, Math.ceil(MOST_CELLS / node.states.length));
   /** @param {Rows} answer */
   const view = ({ parents, total, rows }) => {
     const parentStates = statesOf(parents);
@@ -59,17 +60,22 @@ export function pagedTable(node, question, more, cells) {
     ]);
     return [
       grid([...parents, ...node.states, ...more], body, parents.length),
-      (total > PAGE || first > 0) &&
+      (total > page || first > 0) &&
         h(
           "div.row.apart",
           {},
-          iconButton("previous", "Earlier rows", () => adjust(own, { first: first - PAGE }), first === 0),
+          iconButton(
+            "previous",
+            "Earlier rows",
+            () => adjust(own, { first: Math.max(0, first - page) }),
+            first === 0,
+          ),
           hint(`Rows ${first + 1}–${first + rows.length} of ${total.toLocaleString("en")}`),
-          iconButton("next", "Later rows", () => adjust(own, { first: first + PAGE }), first + PAGE >= total),
+          iconButton("next", "Later rows", () => adjust(own, { first: first + page }), first + page >= total),
         ),
     ];
   };
-  const answer = answerTo("table", { ...question, variable: node.name, first, count: PAGE });
+  const answer = answerTo("table", { ...question, variable: node.name, first, count: page });
   // Cells that are being typed in stay on the page, and keep the focus, while their table is fetched again.
   const shape = JSON.stringify([table, node.states, statesOf(node.parents), first]);
   if (answer.value) Object.assign(own, { rows: answer.value, shape });
