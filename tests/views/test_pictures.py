@@ -92,9 +92,10 @@ def test_cards_far_down_a_deep_network_keep_their_exact_places():
     assert second - first == 2_500_101
 
 
-def test_an_arc_goes_round_a_box_in_its_way():
+@pytest.mark.parametrize("others", [0, 1000], ids=["small picture", "large picture"])
+def test_an_arc_goes_round_a_box_in_its_way(others):
     sizes, centres = np.full((3, 2), (140.0, 80.0)), np.array([[0, 0], [10, 150], [0, 300.0]])
-    (route,) = routes(sizes, centres, [(0, 2)])
+    route, *_ = routes(sizes, centres, [(0, 2), *[(0, 1)] * others])
     points = np.concatenate([np.linspace(a, b) for a, b in pairwise(route)])
     assert not (np.abs(points[:, None] - centres) < sizes / 2).all(axis=2).any()
     assert (np.abs(points[[0, -1]] - centres[[0, 2]]) <= sizes[0] / 2 + 3).all()

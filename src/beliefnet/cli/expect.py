@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from beliefnet.analysis.joint import expectation
@@ -35,13 +34,12 @@ def expect(
         raise EvidenceError("Give either --value, such as --value 'lung=yes:100', or --target.")
     terms = [_term(network, text) for text in value or ()]
     variables = sorted({variable for formula, _ in terms for variable in expression.variables_of(formula)})
+    codes = [0] * len(network)
 
     def total(*states: str) -> float:
-        codes = np.zeros(len(network), int)
-        codes[variables] = [
-            network.nodes[v].states.index(state) for v, state in zip(variables, states, strict=True)
-        ]
-        return sum(number for formula, number in terms if expression.holds(formula, codes.tolist()))
+        for variable, state in zip(variables, states, strict=True):
+            codes[variable] = network.nodes[variable].states.index(state)
+        return sum(number for formula, number in terms if expression.holds(formula, codes))
 
     with one_off():
         names = names or [network.names[variable] for variable in variables]

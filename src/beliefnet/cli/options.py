@@ -22,16 +22,20 @@ EvidenceOption = Annotated[
     typer.Option(
         "--evidence",
         "-e",
+        metavar="FINDING",
         help="A finding: BP=LOW, several allowed states (BP=LOW,NORMAL), a likelihood "
         "(BP=LOW:0.8,NORMAL:0.3,HIGH:0.1) or a logical expression. Repeat for more.",
     ),
 ]
 DoOption = Annotated[
     list[str] | None,
-    typer.Option("--do", help="A manipulation: HR=HIGH, or a distribution (HR=LOW:0.2,HIGH:0.8)."),
+    typer.Option(
+        "--do", metavar="NAME=STATE", help="A manipulation: HR=HIGH, or a distribution (HR=LOW:0.2,HIGH:0.8)."
+    ),
 ]
 TargetsOption = Annotated[
-    list[str] | None, typer.Option("--target", "-t", help="A variable to report. By default, all.")
+    list[str] | None,
+    typer.Option("--target", "-t", metavar="NAME", help="A variable to report. By default, all."),
 ]
 MethodOption = Annotated[str, typer.Option("--method", "-m", help=f"One of {', '.join(METHODS)}.")]
 SamplesOption = Annotated[

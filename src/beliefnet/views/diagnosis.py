@@ -90,21 +90,19 @@ def sensitivity_text(sensitivity: "Sensitivity", top: int | None, spread: float,
 
 def _outcomes(ranking: "NextTests", test: "NextTest") -> str:
     """The columns are the states of each target that some result would make most probable."""
-    possible = [outcome.posterior for outcome in test.outcomes if outcome.posterior]
+    afters = [{name: dict(by_state) for name, by_state in (o.posterior or {}).items()} for o in test.outcomes]
     shown = {}
     for name, states in ranking.posterior.items():
-        peaks = {state: max(posterior[name][state] for posterior in possible) for state in states}
+        peaks = {state: max(after[name][state] for after in afters if after) for state in states}
         likeliest = sorted(peaks, key=lambda state: -peaks[state])[:_MOST_STATES_SHOWN]
         if name == ranking.hypothesis:
             shown[name, "true"] = name
         else:
             shown |= {(name, state): f"{name}={state}" for state in states if state in likeliest}
     rows = [[f"If {test.name} is", "Probability", *shown.values()]]
-    for outcome in test.outcomes:
-        after = [
-            _chance(outcome.posterior[name][state]) if outcome.posterior else "" for name, state in shown
-        ]
-        rows.append([outcome.state, _chance(outcome.probability), *after])
+    for outcome, after in zip(test.outcomes, afters, strict=True):
+        figures = [_chance(after[name][state]) if after else "" for name, state in shown]
+        rows.append([outcome.state, _chance(outcome.probability), *figures])
     return _table(rows, len(test.outcomes))
 
 

@@ -164,6 +164,8 @@ def _place_part(
 
 def _spaced(wanted: list[float], widths: list[float], room: float) -> list[float]:
     """The centres nearest to those wanted that keep the boxes in order, apart and within the room."""
+    if len(widths) == 1:
+        return [min(max(wanted[0], (widths[0] - room) / 2), (room - widths[0]) / 2)]
     offsets = [end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
     blocks: list[tuple[float, int]] = []  # boxes that touch: their sum of wanted left edges, and their count
     for centre, offset in zip(wanted, offsets, strict=True):

@@ -11,6 +11,7 @@ from beliefnet.views.layout import Edge, Point
 # In a larger picture an arc is followed by selecting it, and bending them all would make each edit slow.
 _MOST_ROUTED = 450
 _MOST_BENDS = 14
+_UPRIGHT, _MOST_PASSED = 8, 1000
 _ROUNDING = 22.0
 _END_GAP = 2.0
 
@@ -26,8 +27,7 @@ def routes(sizes: Floats, centres: Floats, edges: Sequence[Edge]) -> list[list[P
     middles, halves = centres[joined], sizes[joined] / 2 + _END_GAP
     ends = _ends(middles, halves)
     if not 0 < len(edges) <= _MOST_ROUTED:
-        straight: list[list[Point]] = _leaving(ends, ends[:, ::-1], middles, halves).tolist()
-        return straight
+        return _beside(_leaving(ends, ends[:, ::-1], middles, halves), sizes, centres)
     boxes = np.hstack([centres - sizes / 2, centres + sizes / 2])
     # Edges that pass the same corner keep different distances from it, so that each can be followed.
     found = [
@@ -59,6 +59,24 @@ def _ends(middles: Floats, halves: Floats) -> Floats:
     shift[np.abs(down) < halves[:, :, 1].sum(axis=1) + 8] = 0
     ends: Floats = middles + np.stack([shift, -shift], axis=1) * halves
     return ends
+
+
+def _beside(ends: Floats, sizes: Floats, centres: Floats) -> list[list[Point]]:
+    """Straight edges, except that one which would lie hidden under a column of boxes passes to its right."""
+    found: list[list[Point]] = ends.tolist()
+    order = np.argsort(centres[:, 1])
+    low, high = (centres - sizes / 2)[order], (centres + sizes / 2)[order]
+    first, last = np.searchsorted(centres[order, 1], np.sort(ends[..., 1])).T
+    upright = np.ptp(ends[..., 0], axis=1) < _UPRIGHT
+    for edge in np.flatnonzero(upright & (first < last) & (last - first <= _MOST_PASSED)).tolist():
+        start, end = found[edge]
+        rows = slice(first[edge], last[edge])
+        over = first[edge] + ((low[rows, 0] < start[0]) & (start[0] < high[rows, 0])).nonzero()[0]
+        if len(over):
+            right = max(high[over, 0].tolist()) + 10
+            bends = [(right, low[over[0], 1] - 6), (right, high[over[-1], 1] + 6)]
+            found[edge] = [start, *(bends if start[1] < end[1] else bends[::-1]), end]
+    return found
 
 
 def _around(straight: list[Point], boxes: Floats, margin: float) -> list[Point]:

@@ -55,15 +55,18 @@ class Picture:
         return self.svg
 
 
-def element(tag: str, *children: str, **attributes: object) -> Markup:
+def element(tag: str, *children: str, **attributes: str | float) -> Markup:
     """An SVG or HTML element. Children and attributes are escaped; `class_` and `data_x` are class and data-x."""
-    pairs = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{value:.9g}"'
-        if isinstance(value, int | float)
-        else f' {name.rstrip("_").replace("_", "-")}="{escaped(str(value))}"'
+    pairs = [
+        f'{_attribute(name)}{escaped(value) if isinstance(value, str) else format(value, ".9g")}"'
         for name, value in attributes.items()
-    )
-    return Markup(f"<{tag}{pairs}>{''.join(map(escaped, children))}</{tag}>")
+    ]
+    return Markup(f"<{tag}{''.join(pairs)}>{''.join(map(escaped, children))}</{tag}>")
+
+
+@cache
+def _attribute(name: str) -> str:
+    return f' {name.rstrip("_").replace("_", "-")}="'
 
 
 @lru_cache(1 << 16)

@@ -49,4 +49,6 @@ def changes_table(changed: list[dict[str, Any]]) -> str:
 def _same_but_for_rounding(old: Node, new: Node) -> bool:
     if old.parents != new.parents or old.gate or new.gate:
         return old == new
-    return np.allclose(old.table, new.table, rtol=1e-13, atol=0, equal_nan=True)
+    # As np.allclose, which takes far longer over a small table.
+    a, b = old.table, new.table
+    return a is b or bool(((abs(a - b) <= 1e-13 * b) | (np.isnan(a) & np.isnan(b))).all())
