@@ -19,10 +19,13 @@ from beliefnet.credal.intervals import Bounds, Interval
 from beliefnet.credal.targets import names_a_variable
 from beliefnet.model.credal_network import CredalNetwork, contaminate
 from beliefnet.model.errors import EvidenceError
+from beliefnet.model.names import listing
 from beliefnet.views.intervals import intervals_table, standing_text
 from beliefnet.views.terminal import printable, show
 
 _QUIET_SECONDS = 1.0
+# Even a first bound takes a pass over the network, so all the variables of a large one could take hours.
+_OVERTIME_SECONDS = 2.0
 _FIELDS = ("lower", "upper", "inner_lower", "inner_upper", "exact", "regular_extension")
 
 
@@ -66,10 +69,12 @@ def bounds(
     ]
     found: dict[str, Bounds | Interval] = {}
     standing = {}
-    clock = start_clock(seconds)
+    clock, overtime = start_clock(seconds), 0.0
     with _interruption() as interrupted, _status_line() as status:
         for done, (name, is_dominance) in enumerate(jobs):
-            share = 0 if interrupted.is_set() else clock.left / (len(jobs) - done)
+            if overtime > _OVERTIME_SECONDS and (not target or interrupted.is_set()):
+                break
+            share, started = 0 if interrupted.is_set() else clock.left / (len(jobs) - done), time.monotonic()
 
             def progress(so_far: Bounds | Interval | None = None, name: str = name) -> bool:
                 gap = "" if so_far is None else f" gap {so_far.gap:.2g},"
@@ -86,8 +91,16 @@ def bounds(
                 found[name] = library.bounds(
                     credal, name, findings, do=forced, seconds=share, progress=progress
                 )
+            overtime += 0 if share > 0 else time.monotonic() - started
+    unreached = [
+        name for name in targets if name not in (standing if dominance and name in network else found)
+    ]
+    if unreached:
+        note = f"The time ran out before {listing(unreached)}. Name the targets with -t, or allow more --seconds."
+        print(f"Note: {printable(note)}", file=sys.stderr)
     if as_json:
-        document = {"exact": all(own.exact for own in found.values()), "bounds": _plain(found)}
+        exact = not unreached and all(own.exact for own in found.values())
+        document = {"exact": exact, "bounds": _plain(found)} | ({"unreached": unreached} if unreached else {})
         options.print_json(
             document | ({"dominance": {k: asdict(v) for k, v in standing.items()}} if dominance else {})
         )
