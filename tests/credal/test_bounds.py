@@ -3,14 +3,17 @@
 import math
 import pickle
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 
 import beliefnet as bn
+from beliefnet.credal.question import Setting
 
 SYMPTOMS = {"xray": "yes", "dysp": "yes"}
 PAIR = bn.Network(
@@ -89,6 +92,40 @@ def test_thousands_of_findings():
     found = bn.evidence_bounds(credal, evidence)
     assert found.exact
     assert (found.log_lower, found.log_upper) == pytest.approx((least, most), rel=1e-9)
+    assert found.lower == 0 < found.upper
+    assert repr(found) == f"[exp({least:.6g}), exp({most:.6g})]"
+
+
+def test_tables_contaminated_together_have_the_sets_of_their_rows():
+    net, evidence = oracle.grid(3), {"G2_2": 0, "G0_1": 1}
+    keyed = {
+        node.name: {
+            key: bn.Contaminated(row, 0.1)
+            for key, row in zip(
+                product(*(net[p].states for p in node.parents)), node.table.reshape(-1, 2), strict=True
+            )
+        }
+        for node in net
+    }
+    together, apart = (
+        bn.bounds(c, "G1_1=0", evidence) for c in (bn.contaminate(net, 0.1), bn.CredalNetwork(net, keyed))
+    )
+    assert ends(together) == (apart.lower, apart.upper)
+    faulty = {"B": bn.Contaminated([[0.5, 0.5], [0.5, 0.2]], 0.1)}
+    with pytest.raises(bn.ModelError, match=r"row of 'B' for A=n sums to 0\.7"):
+        bn.CredalNetwork(PAIR, faulty)
+
+
+def test_a_set_up_that_outlasts_the_time_is_not_wasted(monkeypatch):
+    credal, question, now = bn.contaminate(PAIR, 0.1), Setting.question, time.monotonic
+    bn.bounds(credal, "A")
+
+    def slowly(setting):
+        monkeypatch.setattr(time, "monotonic", lambda: now() + 100)
+        return question(setting)
+
+    monkeypatch.setattr(Setting, "question", slowly)
+    assert ends(bn.bounds(credal, "A=y", seconds=50)) == (0.27, 0.37)
 
 
 def test_long_sums_do_not_overflow():
@@ -260,6 +297,10 @@ def test_a_faulty_set_names_its_row(stated, complaint):
         (lambda c: bn.bounds(c, "AA"), "Did you mean 'A'"),
         (lambda c: bn.bounds(c, "A", seconds=-1), "from 0 up"),
         (lambda c: bn.bounds(c, bn.Expectation("A")), "no finite value at A=y"),
+        (lambda c: bn.bounds(c, bn.Variance("A", [1e200, 0])), "larger unit"),
+        (lambda c: bn.bounds(c, ["A", "B"]), "one variable or event at a time"),
+        (lambda c: bn.ImpreciseDirichlet(pd.Series({"n": 7, "y": 3})), "has labels"),
+        (lambda c: bn.Intervals({"n": 0.6, "y": 0.2}, [1, 1]), "has labels"),
         (lambda c: bn.bounds("asia", "A"), "Expected a Network"),
         (lambda c: bn.lavine(c, "A"), "an event"),
         (lambda c: bn.CredalNetwork(PAIR, {("A", "B"): bn.Vertices(np.eye(4))}), "root nodes"),

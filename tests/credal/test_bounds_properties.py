@@ -142,7 +142,7 @@ def test_each_way_of_putting_a_question_reaches_the_same_maximum(way):
             tree.explore(2000)
             assert maximum.share_of(tree.bound) >= truth - 1e-14
         assert maximum.share_of(tree.bound) == pytest.approx(truth, abs=1e-9)
-        network = member_network(case.credal, question, layout.members(tree.best))
+        network = member_network(case.credal, question, layout.members, tree.best)
         assert posterior(network, case, node.name, "s0") == pytest.approx(truth, abs=1e-9)
         tried += 1
     assert tried >= 10

@@ -1,6 +1,7 @@
 """`bounds`: guaranteed intervals for what a credal network implies, in the time allowed."""
 
 import math
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, overload
 
@@ -74,7 +75,7 @@ def bounds(
     inquiry = Inquiry(credal, scenario, about, start_clock(seconds))
     if isinstance(target, Variance):
         search = VarianceSearch(inquiry, values)
-        inquiry.clock.report = progress and (lambda: progress(search.interval()))
+        inquiry.clock.begin(progress and (lambda: progress(search.interval())))
         inquiry.clock.run([search.least(), search.greatest()])
         return search.interval()
     whole = Range.of(inquiry, values)
@@ -104,6 +105,11 @@ def evidence_bounds(
         exact = all(a == b or abs(a - b) <= EXACT_WITHIN * max(1, abs(b)) < math.inf for a, b in pairs)
         with np.errstate(over="ignore"):
             plain = np.exp(logs).tolist()
+        if high > -math.inf and plain[1] < sys.float_info.min:
+            # Underflow must not round a guaranteed end inwards.
+            plain[1] = math.nextafter(plain[1], 1)
+        if plain[0] < sys.float_info.min:
+            plain[0] = math.nextafter(plain[0], 0)
         witnesses = inquiry.shown(least.witness), inquiry.shown(most.witness)
         return EvidenceInterval(*plain, exact, False, witnesses, *logs)  # type: ignore[call-arg]
 
@@ -116,6 +122,6 @@ def _searched(
     distinct = list(dict.fromkeys(ends))
     for end in distinct:
         end.trees_at_once = len(distinct)
-    clock.report = progress and (lambda: progress(result()))
+    clock.begin(progress and (lambda: progress(result())))
     clock.run(end.steps() for end in distinct)
     return result()

@@ -16,6 +16,7 @@ from beliefnet.model.settings import thread_count
 _REPORT_EVERY = 0.1
 # Shorter jobs are mostly Python, which a second thread would only slow.
 _ALONE_FOR = 0.03
+_SPARE_SHARE = 0.2
 
 
 class Clock:
@@ -28,11 +29,16 @@ class Clock:
         self.stop: Ints = np.zeros(1, np.int64)
         self._reported: float = time.monotonic()
         self._end: float = self._reported + float(seconds)
+        self._spare: float = _SPARE_SHARE * float(seconds)
 
     @property
     def left(self) -> float:
         """The seconds that remain."""
         return max(self._end - time.monotonic(), 0.0)
+
+    def begin(self, report: Callable[[], object] | None) -> None:
+        """End the set-up. However long it took, the search gets a share of the time, lest the work be wasted."""
+        self.report, self._end = report, max(self._end, time.monotonic() + self._spare)
 
     def run(
         self, searches: Iterable[Iterator[object]], share: float = 1.0, done: Callable[[], bool] = bool

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 
 import numpy as np
 
@@ -64,8 +65,8 @@ def dominance(
     credal = as_credal(credal)
     scenario, states = resolve(credal.network, evidence, do), credal[target].states
     inquiry = Inquiry(credal, scenario, [credal.network.index(target)], start_clock(seconds))
-    inquiry.clock.report = progress
     shares = [inquiry.maximum(values).inner for values in np.eye(len(states))]
+    inquiry.clock.begin(progress)
     # A state that beats another does so at the centre, and whatever it beats, its own betters beat too.
     standing, beaten_by, exact = list[int](), {}, True
     for state in sorted(range(len(states)), key=lambda own: -shares[own]):
@@ -96,7 +97,7 @@ def robustness(
 ) -> Robustness:
     """The largest epsilon for `contaminate(network, epsilon, nodes)` at which the most probable state stays so."""
     beliefs = update(network, evidence, do=do, targets=target)[target]
-    if not isinstance(tolerance, int | float) or not tolerance > 0:
+    if not isinstance(tolerance, Real) or not float(tolerance) > 0:
         raise EvidenceError(f"The tolerance is a number above 0, not {tolerance!r}.")
     scenario, states = resolve(network, evidence, do), network[target].states
     top, clock = states.index(max(beliefs, key=beliefs.__getitem__)), start_clock(seconds)

@@ -1,5 +1,6 @@
 """What the searches of one question share: its layouts, and a member to start from."""
 
+import copy
 import math
 import threading
 import time
@@ -43,6 +44,14 @@ class Engine:
         self._reduced: dict[int, list[tuple[Layout, Taste]]] = {}
         self._sizes_seen: list[list[int]] = []
 
+    def inverse(self) -> "Engine":
+        """The engine for P(e) of the opposite sense, which needs no layout of its own."""
+        other = copy.copy(self)
+        other.sense, other.layout = -self.sense, copy.copy(self.layout)
+        if other.layout:
+            other.layout.sense = other.sense
+        return other
+
     def centre(self) -> tuple[Witness, Floats] | None:
         """A member, and the logs of its joint with the evidence up to a factor; None if there is no layout."""
         if self.layout is None:
@@ -56,7 +65,8 @@ class Engine:
         return self.witness(self.layout, work.members), logs
 
     def witness(self, layout: Layout, members: Floats) -> Witness:
-        return partial(member_network, self.setting.credal, layout.question, layout.members(members))
+        members = members.copy()
+        return partial(member_network, self.setting.credal, layout.question, layout.members, members)
 
     def reduced(self, most_points: int) -> list[tuple[Layout, Taste]]:
         """Layouts of the question with hull messages in place of its trees, if it has any."""

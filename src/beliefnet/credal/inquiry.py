@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -54,27 +54,23 @@ class Inquiry:
         if credal.joint:
             self.setting, self._cells, self.log_scale = as_one_root(self.setting)
         self.regular_extension = False
-        if not self._surely_possible():
+        if not self.setting.surely_possible():
             least = self.evidence(-1, refused=(credal.centre, scenario))
             # Any finite bound will do.
             least.floor = float(np.finfo(np.float64).max) / 2
             clock.run([least.steps()], _SHARE_FOR_ZEROS)
             self.regular_extension = least.outer == math.inf
-        self._start: tuple[Engine, Witness, Floats] | None = None
 
     def evidence(self, sense: int, refused: tuple[Network, Scenario] | None = None) -> Maximum:
         """The search for the greatest `sense` × log P(e), less `engine.question.log_scale`."""
-        engine = Engine(self.setting, self.setting.question(of_evidence=True), self.clock, sense)
-        witness, logs = self._centre(engine)
+        engine, witness, logs = self._least_evidence
+        engine = engine if sense < 0 else engine.inverse()
         if refused and float(logs) + engine.question.log_scale == -math.inf:
             raise impossible_evidence(*refused)
         return Maximum(engine, np.ones(()), np.ones(()), sense * float(logs), witness)
 
     def maximum(self, shares: Floats, rest: Floats | None = None) -> Maximum:
         """The search for the greatest expectation of `shares`, from 0 to 1. `rest` is 1 − shares."""
-        if self._start is None:
-            engine = Engine(self.setting, self.setting.question(), self.clock)
-            self._start = engine, *self._centre(engine)
         engine, witness, logs = self._start
         ahead, behind = (
             self.over_scope(own, engine.question) for own in (shares, 1 - shares if rest is None else rest)
@@ -100,6 +96,16 @@ class Inquiry:
         """The witness for a user, to whom the stand-in for a neighbourhood would mean nothing."""
         return witness if self._cells is None else partial(dict[int, Network]().get, 0)
 
+    @cached_property
+    def _start(self) -> tuple[Engine, Witness, Floats]:
+        engine = Engine(self.setting, self.setting.question(), self.clock)
+        return engine, *self._centre(engine)
+
+    @cached_property
+    def _least_evidence(self) -> tuple[Engine, Witness, Floats]:
+        engine = Engine(self.setting, self.setting.question(of_evidence=True), self.clock, -1)
+        return engine, *self._centre(engine)
+
     def _centre(self, engine: Engine) -> tuple[Witness, Floats]:
         if centre := engine.centre():
             return centre
@@ -107,11 +113,3 @@ class Inquiry:
         setting, question = engine.setting, engine.question
         logs = joint_logs(setting.credal.centre, setting.scenario, () if engine.sense else setting.asked)
         return partial(setting.credal.member, {}), np.asarray(logs[question.observed] - question.log_scale)
-
-    def _surely_possible(self) -> bool:
-        """Whether every member gives the evidence some probability, for a reason that is quick to see."""
-        question = self.setting.question(of_evidence=True)
-        if any(factor.logs.min() == -math.inf for factor in question.factors):
-            return False
-        ranges = [choice.sets for choice in question.choices if question.sizes[choice.variable] == 1]
-        return question.log_scale > -math.inf and all(sets.data.min() > 0 for sets in ranges)

@@ -1,5 +1,7 @@
 """The results of a search for bounds."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -55,6 +57,11 @@ class EvidenceInterval(Interval):
     log_upper: float
     log_inner_lower: float
     log_inner_upper: float
+
+    def __repr__(self) -> str:
+        if self.upper >= sys.float_info.min or self.log_upper == -math.inf:
+            return super().__repr__()
+        return f"[exp({self.log_lower:.6g}), exp({self.log_upper:.6g})]" + " (not closed)" * (not self.exact)
 
 
 class Bounds(Mapping[str, Interval], Displayed):

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,7 @@ class _Tensor(NamedTuple):
     start: int
     cells: int
     varies: int
-    step: int = -1
+    step: int
 
 
 class _Step(NamedTuple):
@@ -33,6 +35,23 @@ class _Step(NamedTuple):
 
 class TooWideError(Exception):
     """The order needs more terms than were allowed."""
+
+
+def _offsets(shape: tuple[int, ...], axes: Scope) -> Ints:
+    """For each cell of a table of this shape, the cell of a table over some of its axes."""
+    sizes = [shape[axis] for axis in axes]
+    offsets = np.empty(shape, np.int32)
+    offsets[...] = aligned(np.arange(math.prod(sizes)).reshape(sizes), axes, range(len(shape)))
+    return offsets.ravel()
+
+
+def _by_variable(choices: Sequence[Choice], flat: Floats) -> Members:
+    """A workspace's members, by variable."""
+    places = starts_of([choice.sets.centre.size for choice in choices]).tolist()
+    return {
+        choice.variable: flat[first:stop].reshape(choice.sets.centre.shape)
+        for choice, (first, stop) in zip(choices, pairwise(places), strict=True)
+    }
 
 
 class Layout:
@@ -48,7 +67,8 @@ class Layout:
         self._objective = self._constant(question.scope, np.zeros([self._sizes[v] for v in question.scope]))
         self._eliminate(order)
         self._choices = [step.choice for step in self._steps if step.choice]
-        self._places = starts_of([choice.sets.centre.size for choice in self._choices]).tolist()
+        # Not a method, as a result that holds it should not keep the whole program alive.
+        self.members = partial(_by_variable, self._choices)
         self.program = self._program()
         self.most_items = int(self.program.pieces[:, ITEMS].max())
         self.in_logs = any(
@@ -88,15 +108,6 @@ class Layout:
             units += np.maximum.reduceat(sizes, self.program.steps[:, fields.RESULT]).sum()
         return self.question.rounding + 4 * ROUNDING * units
 
-    def members(self, flat: Floats) -> Members:
-        """A workspace's members, by variable."""
-        return {
-            choice.variable: flat[place : place + choice.sets.centre.size]
-            .reshape(choice.sets.centre.shape)
-            .copy()
-            for choice, place in zip(self._choices, self._places, strict=False)
-        }
-
     def usage(self, work: Workspace) -> dict[int, Floats]:
         """After a climb, for each finding: how much the sums for and against the objective use each row."""
         lanes = [self.members(work.slopes[:, lane] * work.members) for lane in range(2)]
@@ -116,7 +127,7 @@ class Layout:
         buckets: list[list[_Tensor]] = [[] for _ in range(len(order) + 1)]
 
         def file(tensor: _Tensor) -> None:
-            buckets[min((turn[variable] for variable in tensor.scope), default=-1)].append(tensor)
+            buckets[min(map(turn.__getitem__, tensor.scope), default=-1)].append(tensor)
 
         if not self.sense:
             file(self._objective._replace(varies=SIGNED))
@@ -146,10 +157,10 @@ class Layout:
 
     def _step(self, first: _Tensor, second: _Tensor, summed: Scope, choice: Choice | None) -> _Tensor:
         variables = dict.fromkeys((*(choice.parents if choice else ()), *first.scope, *second.scope))
-        scope = tuple(variable for variable in variables if variable not in summed)
+        scope = tuple([variable for variable in variables if variable not in summed])
         varies = max(first.varies, second.varies, CREDAL if choice else CONSTANT)
-        result = self._tensor(scope, varies)._replace(step=len(self._steps))
-        self.terms += result.cells * math.prod(self._sizes[variable] for variable in summed)
+        result = self._tensor(scope, varies, len(self._steps))
+        self.terms += result.cells * (self._sizes[summed[0]] if summed else 1)
         if self.terms > self._most_terms:
             raise TooWideError
         self._steps.append(_Step(result, summed, (first, second), choice))
@@ -159,42 +170,38 @@ class Layout:
         self._constants.append((self._cell_count, logs.ravel()))
         return self._tensor(scope, CONSTANT)
 
-    def _tensor(self, scope: Scope, varies: int) -> _Tensor:
-        tensor = _Tensor(scope, self._cell_count, math.prod(self._sizes[v] for v in scope), varies)
+    def _tensor(self, scope: Scope, varies: int, step: int = -1) -> _Tensor:
+        tensor = _Tensor(scope, self._cell_count, math.prod([self._sizes[v] for v in scope]), varies, step)
         self._cell_count += tensor.cells
         return tensor
 
     def _program(self) -> Program:
-        operands, row_of = np.empty((2, self.terms), np.int32), np.zeros(self._cell_count, np.int32)
-        steps, term, row = [], 0, 0
+        # Steps repeat a few patterns, and making one costs more than a small step does.
+        offsets, spread = cache(_offsets), cache(lambda rows, cells: _offsets((rows, cells // rows), (0,)))
+        row_of, patterns, steps, term, row = np.zeros(self._cell_count, np.int32), [], [], 0, 0
         for result, summed, (first, second), choice in self._steps:
             axes = (*result.scope, *summed)
-            shape = [self._sizes[variable] for variable in axes]
+            shape = tuple([self._sizes[variable] for variable in axes])
             count, rows = math.prod(shape), len(choice.sets.spans) if choice else 0
-            for side, (scope, start, cells, _, _) in enumerate((first, second)):
-                own = np.arange(start, start + cells).reshape([self._sizes[variable] for variable in scope])
-                operands[side, term : term + count].reshape(shape)[...] = aligned(own, scope, axes)
+            patterns += [offsets(shape, tuple(map(axes.index, own.scope))) for own in (first, second)]
             if choice:  # the parents' axes come first
-                own_rows = np.arange(rows) if choice.row_of is None else choice.row_of
-                row_of[result.start :][: result.cells].reshape(len(own_rows), -1)[...] = (
-                    row + own_rows[:, None]
+                own = spread(rows if choice.row_of is None else len(choice.row_of), result.cells)
+                row_of[result.start : result.start + result.cells] = row + (
+                    own if choice.row_of is None else choice.row_of[own]
                 )
             own_fields = (result.start, result.cells, count // result.cells, term, row, rows, result.varies)
             steps.append((*own_fields, first.start, second.start, first.cells, second.cells))
             term, row = term + count, row + rows
+        table, operands = np.array(steps, np.int64), np.empty((term, 2), np.int32)
+        for side in range(2):
+            np.concatenate(patterns[side::2], out=operands[:, side])
+            starts = table[:, fields.OPERAND + side].astype(np.int32)
+            operands[:, side] += starts.repeat(table[:, fields.CELLS] * table[:, fields.STATES])
         every = [choice.sets for choice in self._choices] or [listed(np.ones((1, 1, 1)))]
         spans, pieces, data = end_to_end(every)
         widths = np.repeat([sets.centre.shape[1] for sets in every], [len(sets.spans) for sets in every])
         rows_array = np.column_stack([spans, starts_of(widths)[:-1]])
-        return Program(
-            np.array(steps, np.int64),
-            self._tour(),
-            np.ascontiguousarray(operands.T),
-            row_of,
-            rows_array,
-            pieces,
-            data,
-        )
+        return Program(table, self._tour(), operands, row_of, rows_array, pieces, data)
 
     def _tour(self) -> Ints:
         tour, pending = [], [(len(self._steps) - 1, 0)]

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +28,7 @@ _Rows: TypeAlias = list[tuple[int, Ints | slice, Floats]]
 ROUNDING = float(np.finfo(np.float64).eps)
 # Findings are multiplied into one range while its log stays above minus this.
 _WIDEST_RANGE = 200.0
+_MOST_SHARED_CELLS = 1024
 
 
 class Factor(NamedTuple):
@@ -101,7 +102,7 @@ class Setting:
         self, credal: CredalNetwork, scenario: Scenario, about: Sequence[int] | Formula = ()
     ) -> None:
         self.credal, self.scenario, self.asked = credal, scenario, about
-        self.numbered = numbered = NumberedNetwork(credal.centre, scenario.forced)
+        self.numbered = numbered = NumberedNetwork(credal.outline, scenario.forced)
         place = np.argsort(credal.network.topological_order).tolist()
 
         def add(formula: Formula) -> int:
@@ -132,6 +133,33 @@ class Setting:
             builder.add(variable)
         return builder.question(about)
 
+    def surely_possible(self) -> bool:
+        """Whether every member makes each finding possible, whatever the states of its unseen parents."""
+        for variable, logs in self.log_weights.items():
+            allowed = (logs > -math.inf).astype(np.float64)
+            if variable in self.scenario.forced:
+                rows = np.ones_like(allowed)
+            elif variable in self.credal.by_row:
+                rows = best_of(self.credal.by_row[variable].select(self.rows_of(variable)[1]), -allowed[None])
+            else:
+                tables = self.credal.by_table.get(variable, self.numbered.tables[variable][None])
+                rows = tables[(slice(None), *self.index(self.numbered.parents[variable]))]
+            if not (rows @ allowed).all():
+                return False
+        return True
+
+    def index(self, scope: Collection[int]) -> tuple[int | slice, ...]:
+        """Picks the known states from a table over `scope`."""
+        return tuple([self.known.get(variable, slice(None)) for variable in scope])
+
+    def rows_of(self, variable: int) -> tuple[Scope, Ints]:
+        """A variable's unseen parents, in rising order, and its row for each combination of their states."""
+        parents, known = self.numbered.parents[variable], self.known
+        free = tuple(sorted([parent for parent in parents if parent not in known]))
+        places = tuple([(self.sizes[p], known[p] if p in known else ~free.index(p)) for p in parents])
+        small = self.numbered.tables[variable].size <= _MOST_SHARED_CELLS
+        return free, (_shared_rows if small else _rows)(places)
+
     def sets_apart(self) -> int:
         """How many sets lie in blocks that the evidence parts from the block of the objective."""
         families, credal = self._families(self.about), self.credal
@@ -145,6 +173,16 @@ class Setting:
         parents = self.numbered.parents
         variables = sorted(reachable(parents, [*about, *self.log_weights]))
         return {v: [u for u in (*parents[v], v) if u not in self.known] for v in variables}
+
+
+def _rows(places: tuple[tuple[int, int], ...]) -> Ints:
+    """For each parent, `places` has its size, and its known state or else ~ its place among the unseen."""
+    numbers = np.arange(math.prod(size for size, _ in places)).reshape([size for size, _ in places])
+    left = np.asarray(numbers[tuple(place if place >= 0 else slice(None) for _, place in places)])
+    return left.transpose(np.argsort([~place for _, place in places if place < 0])).ravel()
+
+
+_shared_rows = lru_cache(1024)(_rows)
 
 
 def _joined_to(start: Scope, families: Mapping[int, list[int]], count: int) -> list[int]:
@@ -192,10 +230,7 @@ class _Builder:
             self.choices.append(Choice(chooser, (), any_one_of(len(tables))))
             self.readings[chooser] = partial(_mixed_table, variable, tables)
         elif variable in credal.by_row:
-            sets, shape = credal.by_row[variable], [self.sizes[parent] for parent in parents]
-            free = tuple(sorted(parent for parent in parents if parent not in known))
-            numbers = np.asarray(np.arange(len(sets.spans)).reshape(shape)[self._index(parents)])
-            rows = aligned(numbers, tuple(p for p in parents if p not in known), free).ravel()
+            sets, (free, rows) = credal.by_row[variable], setting.rows_of(variable)
             if variable in known:
                 gains = np.zeros((2, self.sizes[variable]))
                 gains[:, known[variable]] = 1, -1
@@ -232,7 +267,7 @@ class _Builder:
         scope = tuple(variable for variable in about if variable not in self.setting.known)
         tables = partial(_tables, self.setting.credal, self.readings)
         return Question(
-            self.sizes, factors, self.choices, scope, tables, rounding, log_scale, self._index(about)
+            self.sizes, factors, self.choices, scope, tables, rounding, log_scale, self.setting.index(about)
         )
 
     def _add_range(self, parents: Scope, group: list[_Ends]) -> None:
@@ -245,10 +280,7 @@ class _Builder:
     def _add_factor(self, scope: Scope, logs: Floats) -> None:
         free = tuple(variable for variable in scope if variable not in self.setting.known)
         ordered = tuple(sorted(free))
-        self.logs[ordered].append(aligned(np.asarray(logs[self._index(scope)]), free, ordered))
-
-    def _index(self, scope: Collection[int]) -> tuple[int | slice, ...]:
-        return tuple(self.setting.known.get(variable, slice(None)) for variable in scope)
+        self.logs[ordered].append(aligned(np.asarray(logs[self.setting.index(scope)]), free, ordered))
 
     def _new_variable(self, size: int) -> int:
         self.sizes.append(size)
@@ -290,6 +322,8 @@ def _tables(
     return tables
 
 
-def member_network(credal: CredalNetwork, question: Question, members: Members) -> Network:
-    """The precise network that these members stand for."""
-    return credal.member(question.tables(members))
+def member_network(
+    credal: CredalNetwork, question: Question, read: Callable[[Floats], Members], flat: Floats
+) -> Network:
+    """The precise network that a flat vector of members stands for."""
+    return credal.member(question.tables(read(flat)))

@@ -16,6 +16,9 @@ from beliefnet.model.network import Network
 from beliefnet.model.settings import require_memory
 from beliefnet.model.table import Table
 
+# The square of a difference between two values must not overflow.
+_LARGEST_VALUE = 1e150
+
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
@@ -46,6 +49,8 @@ def objective_of(
     network: Network, target: Event | Expectation | Variance
 ) -> tuple[Sequence[int] | Formula, Floats]:
     """What a target is about, and its value at each combination of their states."""
+    if isinstance(target, list | tuple) and target and all(name in network for name in target):
+        raise EvidenceError("Bounds are for one variable or event at a time. Ask for each in turn.")
     if not isinstance(target, Expectation | Variance):
         formula = as_event(network, resolve(network, target))
         if isinstance(formula, Among):
@@ -62,4 +67,6 @@ def objective_of(
     for key in np.argwhere(~np.isfinite(values))[:1]:
         where = ", ".join(f"{node.name}={node.states[i]}" for node, i in zip(nodes, key, strict=True))
         raise EvidenceError(f"The function has no finite value at {where}. Bounds need one at every state.")
+    if np.abs(values).max() > _LARGEST_VALUE:
+        raise EvidenceError(f"The function has a value beyond ±{_LARGEST_VALUE:g}. Use a larger unit.")
     return network.indices(table.names), values

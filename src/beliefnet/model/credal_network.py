@@ -1,7 +1,9 @@
 """A network some of whose tables are known only to lie in credal sets."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import product
 from numbers import Real
@@ -85,23 +87,23 @@ class CredalNetwork(Immutable, Displayed):
                 "A neighbourhood of the joint distribution needs a precise network at its centre."
             )
         network, named = _with_joint_roots(network, sets or {})
-        stated, by_row, by_table = {}, {}, {}
+        stated, by_row, by_table = {}, _contaminated_in_bulk(network, named), {}
         for variable, given in sorted(named.items()):
             node = network.nodes[variable]
-            sizes = tuple(len(network[parent].states) for parent in node.parents)
-            rows = Rows(node, sizes, partial(network.describe_row, variable))
-            if isinstance(given, TableVertices):
-                by_table[variable] = given.checked(rows)
-            elif isinstance(given, CredalSet):
-                by_row[variable] = given.for_rows(rows)
-            else:
-                given, by_row[variable] = _keyed_sets(network, rows, given)
+            if variable not in by_row:
+                rows = Rows(node, _shape(network, variable)[:-1], partial(network.describe_row, variable))
+                if isinstance(given, TableVertices):
+                    by_table[variable] = given.checked(rows)
+                elif isinstance(given, CredalSet):
+                    by_row[variable] = given.for_rows(rows)
+                else:
+                    given, by_row[variable] = _keyed_sets(network, rows, given)
             stated[node.name] = given
         vars(self).update(
             network=network,
             sets=MappingProxyType(stated),
             joint=joint,
-            by_row=MappingProxyType({v: _defined(sets) for v, sets in by_row.items()}),
+            by_row=MappingProxyType({v: _defined(by_row[v]) for v in sorted(by_row)}),
             by_table=MappingProxyType(by_table),
             _centres={v: sets.centre for v, sets in by_row.items()}
             | {v: tables.mean(axis=0) for v, tables in by_table.items()},
@@ -116,6 +118,13 @@ class CredalNetwork(Immutable, Displayed):
     def centre(self) -> Network:
         """A member under which everything is possible that is possible under any choice of tables."""
         return _with_tables(self.network, vars(self)["_centres"])
+
+    @cached_property
+    def outline(self) -> Network:
+        """The centre, but for the numbers in the imprecise tables. It is far quicker to make."""
+        nodes, centres = self.network.nodes, vars(self)["_centres"].items()
+        differing = {v: c for v, c in centres if nodes[v].gate or math.isnan(nodes[v].table.sum() + c.sum())}
+        return _with_tables(self.network, differing)
 
     def member(self, tables: Mapping[int, Floats]) -> Network:
         """The centre, with these tables for the variables at these places."""
@@ -156,13 +165,32 @@ def contaminate(network: Network, epsilon: float, nodes: Iterable[str] | str | N
     return CredalNetwork(network, {node.name: Contaminated(node.table, float(epsilon)) for node in chosen})
 
 
+def _shape(network: Network, variable: int) -> tuple[int, ...]:
+    return tuple([len(network.nodes[v].states) for v in (*network.parent_indices[variable], variable)])
+
+
 def _with_tables(network: Network, tables: Mapping[int, Floats]) -> Network:
-    nodes = []
-    for variable, table in tables.items():
-        node = network.nodes[variable]
-        shape = [len(network[name].states) for name in (*node.parents, node.name)]
-        nodes.append(node.replace(table=table.reshape(shape)))
+    nodes = [network.nodes[v].replace(table=table.reshape(_shape(network, v))) for v, table in tables.items()]
     return network.with_nodes(nodes) if nodes else network
+
+
+def _contaminated_in_bulk(network: Network, named: Mapping[int, Any]) -> dict[int, RowSets]:
+    """The sets of whole tables of one shape and epsilon, which are far quicker to make together."""
+    groups, by_row = defaultdict(list), dict[int, RowSets]()
+    for variable, given in named.items():
+        if isinstance(given, Contaminated) and given.epsilon.shape == ():
+            groups[given.table.shape, _shape(network, variable), float(given.epsilon)].append(variable)
+    for (_, shape, epsilon), variables in groups.items():
+        count, rows = len(variables), math.prod(shape[:-1])
+        # What is refused here is left for the check of its own node, which can name the row.
+        with suppress(ModelError):
+            together = Contaminated([named[variable].table for variable in variables], epsilon)
+            if together.table.shape[1:] == shape:
+                sets = together.for_rows(Rows(network.nodes[variables[0]], (count, *shape[:-1]), str))
+                own = partial(RowSets, sets.spans[:rows], sets.pieces[:rows])
+                each = map(own, sets.data.reshape(count, -1), sets.centre.reshape(count, rows, -1))
+                by_row.update(zip(variables, each, strict=True))
+    return by_row
 
 
 def _defined(sets: RowSets) -> RowSets:
@@ -208,11 +236,12 @@ def _with_joint_roots(network: Network, sets: Mapping[Any, Any]) -> tuple[Networ
     named = {}
     for key, given in sets.items():
         try:
-            nodes = [network[name] for name in (key if isinstance(key, tuple) and key else [key])]
+            places = [network.index(name) for name in (key if isinstance(key, tuple) and key else [key])]
         except UnknownNameError as error:
             raise ModelError(f"A credal set fits nowhere: {error}") from None
-        name = " & ".join(node.name for node in nodes)
-        if len(nodes) > 1:
+        if len(places) > 1:
+            nodes = [network.nodes[place] for place in places]
+            name = " & ".join(node.name for node in nodes)
             if (
                 name in network
                 or len(set(nodes)) < len(nodes)
@@ -227,7 +256,8 @@ def _with_joint_roots(network: Network, sets: Mapping[Any, Any]) -> tuple[Networ
             parts = zip(nodes, np.indices(sizes).reshape(len(sizes), -1), strict=True)
             children = [n.replace(parents=[name], table=np.eye(len(n.states))[own]) for n, own in parts]
             network = network.with_nodes([joint, *children])
-        if network.index(name) in named:
-            raise ModelError(f"The sets of {name!r} are given twice.")
-        named[network.index(name)] = given
+            places = [network.index(name)]
+        if places[0] in named:
+            raise ModelError(f"The sets of {network.names[places[0]]!r} are given twice.")
+        named[places[0]] = given
     return network, named

@@ -55,7 +55,13 @@ class Stated(Immutable):
 
     def _keep(self, **arguments: object) -> None:
         for name, value in arguments.items():
-            vars(self)[name] = frozen(as_numbers(value, f"The {name} of {type(self).__name__}"))
+            what = f"The {name} of {type(self).__name__}"
+            if not isinstance(value, np.ndarray | float) and _has_labels(value):
+                raise ModelError(
+                    f"{what} has labels, but its numbers are read by position. Give a list or an array, in "
+                    "the order of the node's states."
+                )
+            vars(self)[name] = frozen(as_numbers(value, what))
 
     def arguments(self) -> dict[str, Any]:
         """The constructor's arguments, as plain lists and numbers."""
@@ -283,6 +289,12 @@ class Inequalities(CredalSet):
     def as_program(self, member: Floats) -> RowSets:
         """The set, for a linear program that starts from `member`."""
         return summed([(LINEAR, np.vstack([member, self.constraints(len(member))])[None])], member[None])
+
+
+def _has_labels(value: object) -> bool:
+    """Whether it is a mapping, or a pandas series or frame with an axis that is not just numbered."""
+    axes = getattr(value, "axes", ())
+    return isinstance(value, Mapping) or any(type(axis).__name__ != "RangeIndex" for axis in axes)
 
 
 def _repeated(one: RowSets, rows: Rows) -> RowSets:

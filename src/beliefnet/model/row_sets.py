@@ -5,7 +5,8 @@ lines as long as the row.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ LINEAR = 4  # a member, then a line a for each constraint a · p ≤ 0
 
 # A piece's items are what a search can decide about it: its vertices if they are listed, else the states.
 KIND, LINES, DATA, FIRST_ITEM, ITEMS = range(5)
+_MOST_SHARED_ROWS = 256
 
 
 class RowSets(NamedTuple):
@@ -31,7 +33,7 @@ class RowSets(NamedTuple):
 
     def select(self, rows: Ints) -> "RowSets":
         """Only these rows."""
-        return self._replace(spans=self.spans[rows], centre=self.centre[rows])
+        return RowSets(self.spans[rows], self.pieces, self.data, self.centre[rows])
 
     def pieces_of(self, row: int) -> list[tuple[int, Floats]]:
         """The kind and the lines of each piece of a row."""
@@ -44,16 +46,26 @@ class RowSets(NamedTuple):
 
 def summed(parts: Sequence[tuple[int | Ints, Floats]], centre: Floats) -> RowSets:
     """Each row has a piece of each part: its kind, and its lines shaped (rows, lines, states)."""
-    rows, states = centre.shape
-    pieces: Ints = np.empty((rows, len(parts), 5), np.int64)
-    for place, (kind, lines) in enumerate(parts):
-        pieces[:, place, KIND], pieces[:, place, LINES] = kind, lines.shape[1]
+    forms: Any = tuple((kind, lines.shape[1]) for kind, lines in parts)
+    # Networks repeat a few small shapes of table, and laying one out costs more than its numbers do.
+    shared = len(centre) <= _MOST_SHARED_ROWS and all(isinstance(kind, int) for kind, _ in forms)
+    spans, pieces = (_shared_frame if shared else _frame)(forms, *centre.shape)
+    return RowSets(spans, pieces, np.concatenate([lines for _, lines in parts], axis=1).ravel(), centre)
+
+
+def _frame(forms: tuple[tuple[int | Ints, int], ...], rows: int, states: int) -> tuple[Ints, Ints]:
+    """The spans and pieces of rows that each have a piece of every form: a kind, and a number of lines."""
+    pieces: Ints = np.empty((rows, len(forms), 5), np.int64)
+    for place, (kind, lines) in enumerate(forms):
+        pieces[:, place, KIND], pieces[:, place, LINES] = kind, lines
     pieces = pieces.reshape(-1, 5)
     pieces[:, DATA] = starts_of(pieces[:, LINES] * states)[:-1]
     pieces[:, ITEMS] = np.where(pieces[:, KIND] == LISTED, pieces[:, LINES], states)
     pieces[:, FIRST_ITEM] = starts_of(pieces[:, ITEMS])[:-1]
-    data = np.concatenate([lines for _, lines in parts], axis=1).ravel()
-    return RowSets((np.arange(rows)[:, None] + (0, 1)) * len(parts), pieces, data, centre)
+    return (np.arange(rows)[:, None] + (0, 1)) * len(forms), pieces
+
+
+_shared_frame = lru_cache(256)(_frame)
 
 
 def listed(vertices: Floats) -> RowSets:
