@@ -98,9 +98,20 @@ def test_functions_derivatives_and_thresholds():
     assert steep_at_zero > 0
 
 
+def many_rivals(count):
+    """As `random_cases`, with a variable of seven states, most of which are too far behind to matter."""
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        fault = bn.Node("Fault", range(7), table=rng.dirichlet(np.full(7, 0.5)))
+        stage = bn.Node("Stage", YES_NO, "Fault", rng.dirichlet([0.5, 0.5], 7))
+        sign = bn.Node("Sign", YES_NO, ["Fault", "Stage"], rng.dirichlet([0.5, 0.5], (7, 2)))
+        net = bn.Network([fault, stage, sign])
+        yield rng, net, {}, {"Sign": "yes"}, lambda net: oracle.joint(net, {}) * [1, 0]
+
+
 def test_the_smallest_change_that_puts_another_state_first():
     flips = 0
-    for _, net, do, evidence, weighted in random_cases(50, seed=66):
+    for _, net, do, evidence, weighted in (*random_cases(50, seed=66), *many_rivals(20)):
         node = max(net, key=lambda node: len(node.states))
         result = bn.sensitivity(net, node.name, evidence, do=do)
         leader = node.state_index(result.hypothesis.split("=")[1])

@@ -41,11 +41,38 @@ class Block(NamedTuple):
     values: Floats
 
 
-class Parameters:
+class Rows:
+    """Rows of probabilities, end to end, and for each entry its `state` and the `width` of its row.
+
+    When an entry moves, the rest of its row keeps its proportions; where the rest is all zero, it shares evenly.
+    """
+
+    def __init__(self, values: Floats, state: Ints, width: Ints) -> None:
+        self.values, self.state, self.width = values, state, width
+        self._row_start = np.append(np.flatnonzero(state == 0), len(values))
+        rest = _others(values, self._row_start)
+        self._certain, self._rest = np.flatnonzero(rest == 0), np.where(rest > 0, rest, 1.0)
+
+    def holding(self, marked: Flags) -> tuple["Rows", Ints]:
+        """The rows that hold a marked entry, and the places of all their entries."""
+        kept = np.logical_or.reduceat(marked, self._row_start[:-1])
+        places = np.flatnonzero(kept.repeat(np.diff(self._row_start)))
+        return Rows(self.values[places], self.state[places], self.width[places]), places
+
+    def mean_of_rest(self, slopes: Floats) -> Floats:
+        """For each entry, the mean of the slopes of the rest of its row, in their proportions."""
+        means, certain = _others(self.values * slopes, self._row_start) / self._rest, self._certain
+        if len(certain):
+            means[certain] = _others(slopes, self._row_start)[certain] / np.maximum(
+                self.width[certain] - 1, 1
+            )
+        return means
+
+
+class Parameters(Rows):
     """The entries of some variables' tables and gates. Questions are posed on `network`.
 
-    Block b has the places from `start[b]` on. When an entry moves, the rest of its row keeps its proportions;
-    where the rest is all zero, it shares evenly.
+    Block b has the places from `start[b]` on.
     """
 
     def __init__(self, network: Network, variables: Sequence[int]) -> None:
@@ -62,23 +89,27 @@ class Parameters:
         for number, block in enumerate(self.blocks):
             self.blocks_of.setdefault(block.variable, []).append(number)
         self.block_at = np.repeat(np.arange(len(self.blocks)), np.diff(self.start))
-        self.width = np.array([block.values.shape[-1] for block in self.blocks], np.int64)[self.block_at]
-        self.state = (np.arange(self.start[-1]) - self.start[self.block_at]) % self.width
+        self.variable_at = np.array([block.variable for block in self.blocks], np.int64)[self.block_at]
+        width = np.array([block.values.shape[-1] for block in self.blocks], np.int64)[self.block_at]
+        state = (np.arange(self.start[-1]) - self.start[self.block_at]) % width
         values = np.concatenate([[], *(block.values.ravel() for block in self.blocks)])
         self.undefined: Flags = np.isnan(values)
-        self.values = np.where(self.undefined, 1 / self.width, values)
-
-        self._row_start = np.append(np.flatnonzero(self.state == 0), len(values))
+        super().__init__(np.where(self.undefined, 1 / width, values), state, width)
         self._first_row = np.searchsorted(self._row_start, self.start)
-        rest = _others(self.values, self._row_start)
-        self._certain, self._rest = np.flatnonzero(rest == 0), np.where(rest > 0, rest, 1.0)
         self._undefined_tables = [
             self._open.variables[block] for block in np.unique(self.block_at[self.undefined])
         ]
 
-    def slopes(self, problem: Problem, target: int, values: Floats | None = None) -> Floats:
-        """The derivative of log P(e) by each entry that can matter to `target`. P(e) must not be zero."""
+    def filled(self, problem: Problem, values: Floats | None = None) -> tuple[Problem, Ints]:
+        """The problem with these values in its tables, and where each lies among the tables' entries."""
         problem = self._open.filled(problem, self.values if values is None else values)
+        return problem, entries_of(problem.structure.tables, self._open.variables)
+
+    def slopes(self, problem: Problem, entries: Ints, target: int) -> Floats:
+        """The derivative of log P(e) by those entries of a filled problem that can matter to `target`.
+
+        P(e) must not be zero.
+        """
         structure = problem.structure
         slopes = np.zeros(len(structure.tables.entry_value))
         asked = structure.wanted([*self._undefined_tables, target])
@@ -88,7 +119,7 @@ class Parameters:
             solve(problem, wanted, slopes, derivatives=True)
         except OverflowError:  # Uncompiled kernels raise where compiled ones give infinity.
             slopes[:] = np.inf
-        return slopes.take(entries_of(structure.tables, self._open.variables))
+        return slopes.take(entries)
 
     def unanswerable(self, problem: Problem, target: int) -> Flags:
         """The entries of undefined rows, and those that cannot move without bringing such a row within reach."""
@@ -96,18 +127,12 @@ class Parameters:
             return self.undefined
         with np.errstate(invalid="ignore"):
             filled, emptied = (
-                self.slopes(problem, target),
-                self.slopes(problem, target, self.values * ~self.undefined),
+                self.slopes(*self.filled(problem), target),
+                self.slopes(*self.filled(problem, self.values * ~self.undefined), target),
             )
             reaching = (self.values == 0) & (filled - emptied > _ROUNDING * filled)
         flags: Flags = self.undefined | reaching | (self.mean_of_rest(reaching * 1.0) > 0)
         return flags
-
-    def mean_of_rest(self, slopes: Floats) -> Floats:
-        """For each entry, the mean of the slopes of the rest of its row, in their proportions."""
-        means, certain = _others(self.values * slopes, self._row_start) / self._rest, self._certain
-        means[certain] = _others(slopes, self._row_start)[certain] / np.maximum(self.width[certain] - 1, 1)
-        return means
 
     def through_other_rows(self, slopes: Floats, total: float) -> Floats:
         """For each entry, the part of a probability `total`, with these slopes, that does not pass its row."""
@@ -124,7 +149,9 @@ def parameters_of(network: Network) -> Callable[[tuple[int, ...]], Parameters]:
 
 
 def _others(numbers: Floats, run_start: Ints) -> Floats:
-    with interpreted(asking_once.get() and len(numbers) < _MOST_INTERPRETED), np.errstate(over="ignore"):
+    if not asking_once.get():
+        return sum_of_others(numbers, run_start)
+    with interpreted(len(numbers) < _MOST_INTERPRETED), np.errstate(over="ignore"):
         return sum_of_others(numbers, run_start)
 
 

@@ -1,5 +1,7 @@
 """How much a posterior depends on each number in the tables."""
 
+import copy
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +19,7 @@ from beliefnet.analysis.hypothesis import (
     variable_for,
 )
 from beliefnet.analysis.one_way import Curves, Flip, Parameter, Swing
-from beliefnet.analysis.parameters import Parameters, parameters_of
+from beliefnet.analysis.parameters import Parameters, Rows, parameters_of
 from beliefnet.analysis.records import Ranked, checked_count, listed, plain
 from beliefnet.model.arrays import Flags, Floats, Ints
 from beliefnet.model.display import Displayed
@@ -25,6 +27,7 @@ from beliefnet.model.errors import EvidenceError, TooLargeError
 from beliefnet.model.evidence import Evidence, Manipulations, resolve
 from beliefnet.model.expression import Among, to_text
 from beliefnet.model.network import Network
+from beliefnet.plan.tables import flags_of
 from beliefnet.updaters.exact_only import exact_only
 from beliefnet.updaters.problem import Problem, pose
 from beliefnet.updaters.refusal import solve_or_refuse
@@ -87,6 +90,9 @@ class _Side(NamedTuple):
     def times(self, factor: float) -> "_Side":
         return _Side(factor * self.chance, factor * self.own, factor * self.rest)
 
+    def at(self, places: Ints) -> "_Side":
+        return _Side(self.chance, self.own[places], self.rest[places])
+
 
 @exact_only()
 def sensitivity(
@@ -120,7 +126,7 @@ def sensitivity(
     parameters = parameters_of(network)(tuple(sorted(varied.union(problem.structure.guards.values()))))
     problem = pose(parameters.network, scenario, events_for(asked))
     variable = variable_for(asked, problem)
-    movable = np.isin([block.variable for block in parameters.blocks], list(varied))[parameters.block_at]
+    movable = flags_of(problem.structure.tables, list(varied))[parameters.variable_at]
     movable &= (parameters.width > 1) & ~parameters.unanswerable(problem, variable)
     if keep_zeros:
         movable &= (parameters.values > 0) & (parameters.values < 1)
@@ -134,62 +140,74 @@ def sensitivity(
         _slope(if_true.times(if_false.chance), if_false.times(if_true.chance)),
         np.array([_ends(parameters, side) for side in (if_true, if_false)]),
     )
-    shown = movable & ((parameters.width > 2) | (parameters.state == 0))
     if threshold is None:
-        rivals, flips = np.flatnonzero(~holds).tolist(), []
-        for state in rivals:
-            rival = if_false if len(rivals) == 1 else sides.of(np.arange(len(holds)) == state)
-            text = to_text(network, Among(variable, frozenset([state])))
-            flips.append(_flip(curves, shown, if_true, rival, text))
-        flip = min(filter(None, flips), key=lambda flip: abs(flip.change), default=None)
+        flip = _nearest_flip(curves, sides, if_true, if_false, np.flatnonzero(~holds))
     else:
         above, below = if_true.times(1 - threshold), if_false.times(threshold)
         reached = if_true.chance >= threshold * (1 - _ROUNDING)
-        flip = _flip(curves, shown, *((above, below) if reached else (below, above)), None)
-    places = np.flatnonzero(shown)
-    order = places[np.argsort(-np.abs(curves.derivative[places]), kind="stable")]
+        flip = _flip(curves, sides, *((above, below) if reached else (below, above)), None)
+    places = np.flatnonzero(sides.shown)
+    # Most entries have no bearing on the target, and need no sorting.
+    steepness = np.abs(curves.derivative[places])
+    moving = np.flatnonzero(steepness)
+    order = places[
+        np.append(moving[np.argsort(-steepness[moving], kind="stable")], np.flatnonzero(steepness == 0))
+    ]
     return Sensitivity(
         hypothesis.text, min(if_true.chance, 1.0), threshold and float(threshold), flip, curves, order
     )
 
 
 class _Sides:
+    """Gives sides over some `rows`, whose entries have these `places` among all the parameters."""
+
     def __init__(
         self, parameters: Parameters, problem: Problem, variable: int, chances: Floats, movable: Flags
     ) -> None:
-        self._parameters, self._problem, self._variable, self._chances = (
-            parameters,
-            problem,
-            variable,
-            chances,
-        )
+        self._parameters, self.variable, self.chances = parameters, variable, chances
+        self._problem, self._entries = parameters.filled(problem)
         self._leader = np.arange(len(chances)) == chances.argmax()
+        self.rows: Rows = parameters
+        self.places: Ints = np.arange(len(movable))
+        self.shown: Flags = movable & ((parameters.width > 2) | (parameters.state == 0))
         # The slope at a zero that stays zero is never used, and may be too great for a double.
-        self._used = (parameters.values > 0) | movable | (parameters.mean_of_rest(movable.astype(float)) > 0)
+        self._unused = ~movable & (parameters.values == 0)
+        if self._unused.any():
+            self._unused &= parameters.mean_of_rest(movable.astype(float)) == 0
+
+    def holding(self, marked: Flags) -> tuple["_Sides", Ints]:
+        """Sides over the rows that hold a marked entry, and which of the present entries those have."""
+        fewer = copy.copy(self)
+        vars(fewer).pop("_leader_slopes", None)
+        fewer.rows, kept = self.rows.holding(marked)
+        fewer.places, fewer.shown = self.places[kept], self.shown[kept]
+        fewer._entries, fewer._unused = self._entries[kept], self._unused[kept]
+        return fewer, kept
 
     def of(self, states: Flags) -> _Side:
-        chance = float(self._chances[states].sum())
+        chance = float(self.chances[states].sum())
         if chance >= _LEAST_DIVISOR:
             own = self._slopes(states)
         else:
             # The log of zero has no derivative, so take what these states add to the most probable one.
             both = self._slopes(states | self._leader)
             own = _difference(both, self._leader_slopes, both)
-        return _Side(chance, own, self._parameters.mean_of_rest(own))
+        return _Side(chance, own, self.rows.mean_of_rest(own))
 
     @cached_property
     def _leader_slopes(self) -> Floats:
         return self._slopes(self._leader)
 
     def _slopes(self, states: Flags) -> Floats:
-        slopes = self._parameters.slopes(supposing(self._problem, self._variable, states), self._variable)
-        slopes[~self._used] = 0.0
+        supposed = supposing(self._problem, self.variable, states)
+        slopes = self._parameters.slopes(supposed, self._entries, self.variable)
+        slopes[self._unused] = 0.0
         if not np.isfinite(slopes).all():
             raise TooLargeError(
                 "Raising a zero in the tables would make the evidence over 1e308 times as probable, so its "
                 "derivative is out of range. Leave the zeros as they are (keep_zeros=True, --keep-zeros)."
             )
-        return slopes * float(self._chances[states].sum())
+        return slopes * float(self.chances[states].sum())
 
 
 def _difference(a: Floats, b: Floats, size: Floats) -> Floats:
@@ -209,17 +227,43 @@ def _ends(parameters: Parameters, side: _Side) -> tuple[Floats, Floats]:
     return elsewhere + side.rest, elsewhere + side.own
 
 
-def _flip(curves: Curves, shown: Flags, ahead: _Side, behind: _Side, rival: str | None) -> Flip | None:
+def _nearest_flip(curves: Curves, sides: _Sides, ahead: _Side, others: _Side, rivals: Ints) -> Flip | None:
+    """The smallest change that lets any of the rivals, whose side is `others`, catch up.
+
+    Each takes a pass. None gains faster than they all do, so few entries can beat the best change so far.
+    """
+    chances, flips, least = sides.chances, [], math.inf
+    for state in rivals[np.argsort(-chances[rivals], kind="stable")].tolist():
+        rival = others
+        if len(rivals) > 1:
+            values, gain = sides.rows.values, ahead.own - ahead.rest
+            down, up = (
+                (others.rest + gain) * np.minimum(values, least),
+                (others.own - gain) * np.minimum(1 - values, least),
+            )
+            able = sides.shown & (
+                np.maximum(down, up) > max(ahead.chance - chances[state], 0) * _WITHIN_RANGE - _ROUNDING
+            )
+            if not able.any():
+                break
+            if 2 * np.count_nonzero(able) < len(able):
+                sides, kept = sides.holding(able)
+                ahead, others = ahead.at(kept), others.at(kept)
+            rival = sides.of(np.arange(len(chances)) == state)
+        if flip := _flip(curves, sides, ahead, rival, state):
+            flips.append(flip)
+            least = min(least, abs(flip.change))
+    return min(flips, key=lambda flip: abs(flip.change), default=None)
+
+
+def _flip(curves: Curves, sides: _Sides, ahead: _Side, behind: _Side, rival: int | None) -> Flip | None:
     """The smallest change that closes the lead of one side over another."""
-    lead, slope, values = (
-        max(ahead.chance - behind.chance, 0.0),
-        _slope(ahead, behind),
-        curves.parameters.values,
-    )
+    lead, slope, values = max(ahead.chance - behind.chance, 0.0), _slope(ahead, behind), sides.rows.values
     room = np.where(slope > 0, values, 1 - values)
-    places = np.flatnonzero(shown & (lead < _WITHIN_RANGE * room * np.abs(slope)))
+    places = np.flatnonzero(sides.shown & (lead < _WITHIN_RANGE * room * np.abs(slope)))
     if not len(places):
         return None
     place = int(places[np.abs(slope[places]).argmax()])
     change = -lead / float(slope[place]) + 0.0
-    return Flip(curves.parameter(place), float(values[place]) + change, change, rival)
+    text = None if rival is None else to_text(curves.network, Among(sides.variable, frozenset([rival])))
+    return Flip(curves.parameter(int(sides.places[place])), float(values[place]) + change, change, text)
