@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from beliefnet.kernels.extended import as_doubles, normalised_rows
 from beliefnet.kernels.factors import Factors
+from beliefnet.kernels.jit import lean_kernel
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Evidence, Manipulations, resolve
 from beliefnet.model.gates import NoisyMax
@@ -24,6 +27,7 @@ from beliefnet.updaters.potentials import graph_of, loaded
 _MOST_CELLS_ALONG_ARCS = 1 << 22
 # Rows that differ by less, relative to each entry, differ by rounding alone.
 _ROUNDING = 1e-13
+_CERTAIN = np.ones(1)
 _WAY_OUT = "The evidence ties too many variables together; update() gives their marginals without it."
 
 
@@ -47,15 +51,14 @@ def updated_network(network: Network, evidence: Evidence = None, *, do: Manipula
         case.require_possible(log_sum + log_constant)
         cells = as_doubles(new.cells)
 
-    tables = {variable: ([variable], np.ones(1)) for variable in parents}
-    for i in range(len(new.start) - 1):
-        scope = new.variables[new.start[i] : new.start[i + 1]].tolist()
-        if scope[-1] < count:
-            tables[scope[-1]] = (
-                scope,
-                cells[new.first_cell[i] : new.first_cell[i + 1]].reshape(case.size[scope]),
-            )
-    return network.with_nodes(_new_node(case, parents[v] if keeps_arcs else (), *tables[v]) for v in parents)
+        tables = {variable: ([variable], _CERTAIN) for variable in parents}
+        starts, members, first_cell = new.start.tolist(), new.variables.tolist(), new.first_cell.tolist()
+        for (first, stop), span in zip(pairwise(starts), pairwise(first_cell), strict=True):
+            if members[stop - 1] < count:
+                tables[members[stop - 1]] = members[first:stop], cells[slice(*span)]
+        return network.with_nodes(
+            _new_node(case, parents[v] if keeps_arcs else (), *tables[v]) for v in parents
+        )
 
 
 def updated_table(
@@ -119,14 +122,20 @@ def _new_node(case: Narrowed, kept: Sequence[int], scope: list[int], rows: Float
     """The node of `scope[-1]`, with the parents `kept` and those others in `scope` that its rows depend on."""
     network, variable = case.network, scope[-1]
     node = network.nodes[variable]
-    for other in set(scope[:-1]).difference(kept):
-        axis = scope.index(other)
-        merged = rows.max(axis=axis, keepdims=True)
-        if ((merged - rows <= _ROUNDING * merged) | ~rows.any(axis=-1, keepdims=True)).all():
-            rows, scope = merged.squeeze(axis), scope[:axis] + scope[axis + 1 :]
-    added = sorted(set(scope[:-1]).difference(kept))
+    added, before = [], 1
+    for other in scope[:-1]:
+        size = int(case.size[other])
+        if other not in kept:
+            merged = np.empty((before, len(rows) // before // size))
+            if _merge(rows.reshape(before, size, -1), case.size[variable], merged):
+                rows, scope = merged.ravel(), [member for member in scope if member != other]
+                continue
+            added.append(other)
+        before *= size
+    added.sort()
     family = [*kept, *added, variable]
-    names = [network.names[parent] for parent in family[:-1]]
+    names = tuple([network.names[parent] for parent in family[:-1]])
+    changes: dict[str, Any] = {} if names == node.parents else {"parents": names}
     shape = [len(network.nodes[member].states) for member in family]
 
     gate = node.gate if kept else None
@@ -134,30 +143,50 @@ def _new_node(case: Narrowed, kept: Sequence[int], scope: list[int], rows: Float
         row = np.zeros(shape[-1])
         row[_possible(case, variable)] = rows
         if not gate:
-            return node.replace(parents=names, table=np.broadcast_to(row, shape))
+            return node.replace(**changes, table=np.full(shape, row))
         # A gate's table may be too large to write out, so its parents are given no effect instead.
         weakest = np.eye(len(row))[-1 if gate.strongest == "first" else 0]
         effects = [np.broadcast_to(weakest, effect.shape) for effect in gate.effects]
         return node.replace(table=NoisyMax(effects, row, gate.strongest))
     present = [member for member in family if member in scope]
-    rows = rows.transpose([scope.index(member) for member in present])
+    rows = rows.reshape(case.size[scope]).transpose([scope.index(member) for member in present])
     if list(rows.shape) == shape and rows.all():
-        return node.replace(parents=names, table=rows)
+        return node.replace(**changes, table=rows)
     require_table(shape, f"The updated table of {node.name!r}", _WAY_OUT, copies=4)
     table = np.full(shape, 1 / shape[-1])
     if len(kept) == len(node.parents):
         old = node.table.reshape([*shape[: len(kept)], *[1] * len(added), -1])
         np.copyto(table, old, where=~np.isnan(old))
     _place(case, table, family, rows.reshape([case.size[m] if m in scope else 1 for m in family]))
-    return node.replace(parents=names, table=table)
+    return node.replace(**changes, table=table)
+
+
+@lean_kernel
+def _merge(rows: Floats, states: int, merged: Floats) -> bool:
+    """Fill `merged` unless the rows, other than those of zeros, differ along their middle axis."""
+    for i in range(rows.shape[0]):
+        for first in range(0, rows.shape[2], states):
+            seen = False
+            for j in range(rows.shape[1]):
+                total, gap = 0.0, 0.0
+                for k in range(first, first + states):
+                    value = rows[i, j, k]
+                    before = merged[i, k] if seen else value
+                    merged[i, k] = most = max(value, before)
+                    total, gap = total + value, max(gap, abs(value - before) - _ROUNDING * most)
+                if total and gap:
+                    return False
+                seen = seen or total > 0
+    return True
 
 
 def _place(case: Narrowed, table: Floats, family: Sequence[int], rows: Floats) -> None:
     """Copy rows over the family's possible states into its full table, except those that are all zero."""
-    full_rows = np.zeros((*rows.shape[:-1], table.shape[-1]))
-    full_rows[..., _possible(case, family[-1])] = rows
-    places = np.ix_(*(_possible(case, parent) for parent in family[:-1]))
-    table[places] = np.where(rows.any(axis=-1, keepdims=True), full_rows, table[places])
+    for axis, member in enumerate(family):
+        if case.size[member] < table.shape[axis]:
+            some, rows = rows, np.zeros((*rows.shape[:axis], table.shape[axis], *rows.shape[axis + 1 :]))
+            rows.swapaxes(0, axis)[_possible(case, member)] = some.swapaxes(0, axis)
+    np.copyto(table, rows, where=np.einsum("...i->...", rows)[..., None] > 0)
 
 
 def _possible(case: Narrowed, variable: int) -> Ints:
