@@ -101,6 +101,7 @@ FEATURES = [
         lambda on: {"evidence": on.evidence | on.state(on.last, 1), "do": on.state(on.last)},
     ),
     *map(_by_method, METHODS[1:]),
+    Feature("read_cases", bn.read_cases, arguments=lambda on: {"source": on.cases_file}),
     Feature("score", bn.score, "", "score", _cases()),
     Feature("score, repeated", bn.score, "", "score", _cases(), repeated=True),
     Feature("score_file", bn.score_file, "score", "score-file", _file_to_file),
@@ -139,6 +140,7 @@ FEATURES = [
     Feature("dominance, given 0.25 s", _contaminated(bn.dominance), arguments=_about_first(**_BOUNDS)),
     Feature("evidence_bounds, given 0.25 s", _contaminated(bn.evidence_bounds), arguments=_given(**_BOUNDS)),
     Feature("robustness, given 0.25 s", bn.robustness, arguments=_about_first(seconds=0.25)),
+    Feature("transform", _contaminated(bn.transform), arguments=lambda _: {"epsilon": 0.01}),
     Feature("updated_network", bn.updated_network, "posterior", "", _given()),
     Feature(
         "updated_table",
@@ -155,6 +157,7 @@ FEATURES = [
         "junction-tree-step",
         _given(),
     ),
+    Feature("junction_tree, picture", route="junction-tree", arguments=lambda _: {"picture": "tree"}),
     Feature("summarise", bn.summarise, "info", "", _given()),
     Feature(
         "d_separated",

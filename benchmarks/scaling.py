@@ -8,7 +8,10 @@ or a timeout.
 import argparse
 import compileall
 import os
+import re
+import signal
 import sys
+import sysconfig
 import tempfile
 import textwrap
 import warnings
@@ -83,8 +86,13 @@ def main():
         f.route for f in FEATURES
     }:
         print(f"Not timed, since features.py lacks them: {', '.join(sorted(missing))}.")
-    compileall.compile_dir(_PACKAGE, quiet=1)
     warnings.simplefilter("ignore")
+    # As after an ordinary install. The libraries' bytecode matters only to a process that is timed whole.
+    libraries = [sysconfig.get_path("purelib")] * ("command" in (options.interface or INTERFACES))
+    for folder in (_PACKAGE, *libraries):
+        compileall.compile_dir(folder, quiet=2, rx=re.compile("/tests/"))
+    # Unwinding ends the server and removes the files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     well = True
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.interface or INTERFACES:
