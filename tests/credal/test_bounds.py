@@ -13,6 +13,9 @@ import pandas as pd
 import pytest
 
 import beliefnet as bn
+from beliefnet.credal.engine import Engine
+from beliefnet.credal.inquiry import Inquiry
+from beliefnet.credal.maximum import Maximum
 from beliefnet.credal.question import Setting
 
 SYMPTOMS = {"xray": "yes", "dysp": "yes"}
@@ -219,6 +222,15 @@ def test_with_no_time_the_bounds_are_still_valid():
     assert "not closed" in repr(found)
     assert bn.update(found.lower_network, evidence)[target][0] == pytest.approx(found.inner_lower)
     assert not bn.dominance(credal, target, evidence, seconds=0).exact
+
+
+def test_a_variance_too_wide_to_search_evaluates_its_one_member_once(monkeypatch):
+    calls, moments = [], Inquiry.moments
+    monkeypatch.setattr(Engine, "centre", lambda _: None)
+    monkeypatch.setattr(Maximum, "steps", lambda _: iter(()))
+    monkeypatch.setattr(Inquiry, "moments", lambda *given: calls.append(given) or moments(*given))
+    found = bn.bounds(bn.contaminate(PAIR, 0.1), bn.Variance("A", [1, 0]))
+    assert (len(calls), found.inner_lower) == (1, pytest.approx(0.32 * 0.68))
 
 
 def test_progress_hears_ever_tighter_bounds_in_the_calling_thread_and_can_stop():

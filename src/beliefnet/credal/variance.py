@@ -39,8 +39,9 @@ class VarianceSearch:
         self._inquiry, self._width = inquiry, float(np.ptp(values))
         self._values = (values - values.min()) / (self._width or 1.0)
         self._lower, self._upper = 0.0, 0.25
-        self._members = [self._member(inquiry.maximum(self._values).witness)]
-        self._mixture = (self._members[0].variance, self._members[0].mean, self._members[0].witness)
+        self._members: list[_Member] = []
+        centre = self._member(inquiry.maximum(self._values).witness)
+        self._mixture = (centre.variance, centre.mean, centre.witness)
 
     def interval(self) -> Interval:
         """What is known so far."""
@@ -103,8 +104,9 @@ class VarianceSearch:
                 closed = False
                 break
             yield
+        # A search with nothing to do takes no step, and the clock must still be heard.
+        yield
         a = self._member(search.witness)
-        self._members.append(a)
         for b in self._members.copy():
             apart = (a.mean - b.mean) ** 2
             share = min(max(0.5 + (a.variance - b.variance) / (2 * apart), 0), 1) if apart > 1e-100 else 1.0
@@ -116,7 +118,11 @@ class VarianceSearch:
         return (interval.upper if end else interval.lower), closed
 
     def _member(self, witness: Witness) -> _Member:
-        return _Member(*self._inquiry.moments(witness, self._values), witness)
+        """The member that a witness builds, which is added to those known if it is new."""
+        member = next((known for known in self._members if known.witness is witness), None)
+        if member is None:
+            self._members.append(member := _Member(*self._inquiry.moments(witness, self._values), witness))
+        return member
 
 
 def _mixed(first: Witness, second: Witness, share: float, scenario: Scenario) -> Network:
