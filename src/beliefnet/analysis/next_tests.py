@@ -21,7 +21,6 @@ from beliefnet.model.errors import EvidenceError
 from beliefnet.model.evidence import Evidence, Manipulations, resolve
 from beliefnet.model.expression import Formula, variables_of
 from beliefnet.model.network import Network
-from beliefnet.plan.tables import group_starts
 from beliefnet.updaters.beliefs import ByState
 from beliefnet.updaters.exact_only import exact_only
 from beliefnet.updaters.problem import Problem, pose
@@ -157,7 +156,6 @@ def next_tests(
         members = [combinations(network, family, problem, marginals, evidence, do) for family in families]
         parts = [Suppositions(problem, f, rows, tests) for f, rows in zip(families, members, strict=True)]
 
-    starts = group_starts(problem.structure.tables, tests)[:-1]
     information = sum(part.information() for part in parts)
     weight = None
     if hypothesis:
@@ -173,7 +171,7 @@ def next_tests(
         sum(part.entropy for part in parts),
         hypothesis.text if hypothesis else None,
         by,
-        _ranked(network, tests, starts, information, weight, prices, by),
+        _ranked(network, tests, parts[0].starts, information, weight, prices, by),
         [(share, part.given) for share, part in zip(shares, parts, strict=True)],
     )
 

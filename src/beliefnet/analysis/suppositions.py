@@ -28,7 +28,7 @@ class Suppositions:
     """Exclusive suppositions that cover all that the evidence leaves possible.
 
     `allowed[supposition]` marks states of the `targets`, laid end to end. `chances` are the suppositions'
-    posteriors, and `given[supposition]` holds the marginals of the `tests` under each.
+    posteriors, and `given[supposition]` holds the marginals of the `tests` under each, from their `starts` on.
     """
 
     def __init__(
@@ -37,10 +37,8 @@ class Suppositions:
         structure = problem.structure
         self._problem, self._allowed = problem, allowed
         self._target_states = states_of(structure.tables, targets)
-        self._starts, self._test_states = (
-            group_starts(structure.tables, tests)[:-1],
-            states_of(structure.tables, tests),
-        )
+        self.starts: Ints = group_starts(structure.tables, tests)[:-1]
+        self._test_states = states_of(structure.tables, tests)
         shape = len(allowed), len(self._test_states)
         require_memory(8 * _WORKING_COPIES * math.prod(shape), "Ranking these tests", _WAY_OUT)
         self.given, self._logs = np.zeros(shape), np.full(len(allowed), -math.inf)
@@ -71,16 +69,16 @@ class Suppositions:
         chances, rows = self.chances[self.chances > 0], self.given[self.chances > 0]
         # The floor keeps a mean that underflows from passing for an impossible result.
         terms = _divergence_terms(rows, np.maximum(_mean(chances, rows), math.ulp(0.0) * rows.any(axis=0)))
-        return np.add.reduceat(_mean(chances, terms), self._starts)
+        return np.add.reduceat(_mean(chances, terms), self.starts)
 
     def expected_weight(self, holds: Flags) -> Floats:
         """Each test's mean weight of evidence for the suppositions that `holds` marks, if one of them is true."""
         if (self._logs[holds] == -math.inf).all() or (self._logs[~holds] == -math.inf).all():
-            return np.zeros(len(self._starts))
+            return np.zeros(len(self.starts))
         if_true, if_false = (
             _mean(_normalised(self._logs[rows]), self.given[rows]) for rows in (holds, ~holds)
         )
-        return np.add.reduceat(_divergence_terms(if_true, if_false), self._starts)
+        return np.add.reduceat(_divergence_terms(if_true, if_false), self.starts)
 
     def _supposing(self, row: int) -> Problem:
         weights = self._problem.weights.copy()
