@@ -1,5 +1,7 @@
 """`beliefnet next-tests`: which variable to observe next."""
 
+import math
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +13,8 @@ from beliefnet.model.errors import EvidenceError
 from beliefnet.updaters.solve import one_off
 from beliefnet.views.diagnosis import next_tests_text
 from beliefnet.views.terminal import show
+
+_FEW_PASSES = 8
 
 
 def next_tests(
@@ -50,7 +54,9 @@ def next_tests(
             *(n for n in network.names if not network.children(n) and n not in targets),
         ]
     criterion: Any = by
-    with one_off():
+    # Each combination of the targets' states takes an update, and many repay the making of a circuit.
+    passes = math.prod(len(network[t].states) for t in targets if isinstance(t, str) and t in network)
+    with one_off() if passes <= _FEW_PASSES else nullcontext():
         ranking = rank_tests(
             network,
             targets,

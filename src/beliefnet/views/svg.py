@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from html import escape
@@ -83,11 +84,13 @@ def fitted(text: str, size: float, room: float) -> str:
     """The text, or its two ends: long names often differ only in their last letters."""
     if text_width(text, size) <= room:
         return text
-    for kept in range(min(len(text), int(room / size / 0.3)), 2, -1):
-        tail = kept // 3
-        if text_width(short := f"{text[: kept - tail]}…{text[-tail:]}", size) <= room:
-            return short
-    return "…"
+
+    def ends(kept: int) -> str:
+        return f"{text[: kept - kept // 3]}…{text[-(kept // 3) :]}"
+
+    counts = range(3, min(len(text), int(room / size / 0.3)) + 1)
+    fitting = bisect_right(counts, room, key=lambda kept: text_width(ends(kept), size))
+    return ends(counts[fitting - 1]) if fitting else "…"
 
 
 def picture(

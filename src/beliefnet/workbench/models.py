@@ -106,7 +106,8 @@ class Models:
 
 @once_per_network
 def _cell_count(network: Network) -> int:
-    return sum(100 + (0 if node.gate else node.table.size) for node in network)
+    """A node and its card take about as much memory as 400 cells."""
+    return sum(400 + (0 if node.gate else node.table.size) for node in network)
 
 
 @once_per_network
