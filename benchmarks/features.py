@@ -61,9 +61,7 @@ def _edit(name, describe):
 
 def _by_method(method):
     options = {"samples": 1000, "seed": 0} if method in SAMPLING_METHODS else {}
-    # Only a sampler and the default get a process each: the command does nothing else for a method.
-    command = "query" if method == "epis" else ""
-    return Feature(f"update, {method}", bn.update, command, "update", _given(method=method, **options))
+    return Feature(f"update, {method}", bn.update, "", "update", _given(method=method, **options))
 
 
 def _in_format(format):
@@ -140,7 +138,11 @@ FEATURES = [
     Feature("dominance, given 0.25 s", _contaminated(bn.dominance), arguments=_about_first(**_BOUNDS)),
     Feature("evidence_bounds, given 0.25 s", _contaminated(bn.evidence_bounds), arguments=_given(**_BOUNDS)),
     Feature("robustness, given 0.25 s", bn.robustness, arguments=_about_first(seconds=0.25)),
-    Feature("transform", _contaminated(bn.transform), arguments=lambda _: {"epsilon": 0.01}),
+    Feature(
+        "transform, one credal node",
+        lambda network, node: bn.transform(bn.contaminate(network, 0.01, node)),
+        arguments=lambda on: {"node": on.first},
+    ),
     Feature("updated_network", bn.updated_network, "posterior", "", _given()),
     Feature(
         "updated_table",

@@ -1,8 +1,9 @@
 """Times every feature through Python, the command and the server: on alarm, and on three awkward shapes of
 network at a usual size and at ten times that.
 
-A time that grows much more than tenfold marks work that grows faster than the job. Exits with 1 after a crash
-or a timeout.
+A fifth of the variables are observed; a table has 1,000 cases for alarm and 32 for the others. A time that grows
+much more than tenfold marks work that grows faster than the job, but with 500 states the tables are a hundred times
+as large as with 50. Exits with 1 after a crash or a timeout.
 """
 
 import argparse

@@ -57,7 +57,7 @@ class Inputs:
         self.network = self.make(self.size)
         order = self.network.topological_order
         self.first, self.last = (self.network.names[order[end]] for end in (0, -1))
-        self.count = 1000 if shape == "alarm" else 100
+        self.count = 1000 if shape == "alarm" else 32
 
     def state(self, name, place=0):
         return {name: self.network[name].states[place]}
