@@ -8,8 +8,9 @@ from beliefnet.kernels.circuit import aligned_lanes, execute
 from beliefnet.kernels.lanes import LANES
 from beliefnet.model.evidence import Scenario
 from beliefnet.plan.circuit import compile_marginals
+from beliefnet.updaters.drafting import draft_for
 from beliefnet.updaters.problem import pose
-from beliefnet.updaters.solve import draft_for, solve
+from beliefnet.updaters.solve import solve
 
 
 def term_count(circuit):

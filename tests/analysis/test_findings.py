@@ -11,8 +11,8 @@ import pytest
 
 import beliefnet as bn
 from beliefnet.updaters import grouping, omission
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.series import CaseSeries
-from beliefnet.updaters.solve import one_off
 
 YES_NO = ["yes", "no"]
 

@@ -13,9 +13,9 @@ from beliefnet.kernels.propagate import propagate
 from beliefnet.model.evidence import resolve
 from beliefnet.plan.search import draft_plan
 from beliefnet.updaters.batch import BatchUpdater
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.problem import pose
 from beliefnet.updaters.series import CaseSeries
-from beliefnet.updaters.solve import one_off
 
 CLOSE = {"rtol": 0, "atol": 1e-12}
 
@@ -54,10 +54,11 @@ def test_a_plan_for_the_findings_gives_marginals_and_family_counts(in_logs, runs
             continue
         plan = draft.scheduled()
         marginals, counts = np.zeros(len(problem.weights)), np.zeros(len(tables.entry_value))
-        weights, cells = problem.log_weights if in_logs else problem.weights, np.full(plan.start[-1], np.nan)
-        log = propagate(
-            tables, draft.domains, plan, weights, wanted, in_logs, cells, marginals, counts, False
-        )
+        # Plain weights of zero leave only the pass in logs, which asking for derivatives forces.
+        weights = problem.weights * (not in_logs)
+        case = tables, draft.domains, plan, weights, problem.log_weights, wanted
+        log, _ = propagate(*case, marginals, counts, in_logs)
+        counts *= tables.entry_value if in_logs else 1
         if not question.possible:
             assert log == -math.inf
             continue

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import beliefnet as bn
 from beliefnet.updaters import cpt_invariant
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.update import EXACT_METHODS
 
 ASIA = bn.example("asia")

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from beliefnet.kernels.layout import KEPT
-from beliefnet.kernels.propagate import SMALLEST_TRUSTED
 from beliefnet.model.arrays import Floats
 from beliefnet.model.errors import EvidenceError, TooLargeError
 from beliefnet.model.evidence import Evidence, Manipulations, resolve
@@ -17,13 +15,14 @@ from beliefnet.model.names import first_repeat, number_spelled
 from beliefnet.model.network import Network
 from beliefnet.model.settings import require_memory
 from beliefnet.model.table import Table
-from beliefnet.plan.tables import flags_of
-from beliefnet.updaters.forward_pass import forward_pass
+from beliefnet.updaters.joint_posterior import joint_posterior
+from beliefnet.updaters.parts import Job
 from beliefnet.updaters.problem import pose
 from beliefnet.updaters.refusal import solve_or_refuse
 
 StateFunction: TypeAlias = Callable[..., float] | Mapping[Any, float] | ArrayLike | None
 _WAY_OUT = "Name fewer variables; `probability` answers for one event without building a joint."
+_NARROWER = "Observe more variables or name fewer, which narrows the plan."
 
 
 class Moments(NamedTuple):
@@ -50,23 +49,8 @@ def joint(
         raise TooLargeError(f"A table can have 64 variables at most. {_WAY_OUT}")
 
     problem = pose(network, scenario)
-    tables, kept = problem.structure.tables, flags_of(problem.structure.tables, variables)
     log_evidence, _ = solve_or_refuse(network, scenario, problem, problem.structure.wanted([]))
-    in_logs = log_evidence - problem.log_scale < math.log(SMALLEST_TRUSTED)
-    passed = forward_pass(problem, kept, KEPT * kept.astype(np.int64), in_logs, job, _WAY_OUT)
-    assert passed is not None
-    plan, domains = passed.plan, passed.domains
-
-    # One root holds all the variables that are still uncertain; the other roots are constant factors.
-    values = np.ones(1)
-    for root in plan.roots[plan.rank[plan.roots] > 0]:
-        axes = plan.axes[root, : plan.rank[root]].tolist()
-        values = passed.cells[plan.start[root] : plan.start[root + 1]].reshape(domains.size[axes])
-        values = values.transpose([axes.index(variable) for variable in variables if variable in axes])
-        values = np.exp(values - values.max()) if in_logs else values
-    possible = [domains.states[tables.state_start[v] :][: domains.size[v]] for v in variables]
-    table = np.zeros(shape)
-    table[np.ix_(*possible)] = values.reshape([len(states) for states in possible]) / values.sum()
+    table = joint_posterior(problem, variables, log_evidence, Job(job, _NARROWER))
     return Table([node.name for node in nodes], [node.states for node in nodes], table)
 
 

@@ -57,5 +57,5 @@ def k_most_probable(
             {node.name: node.states[code] for node, code in zip(nodes, codes.tolist(), strict=True)},
             min(log - log_evidence, 0.0),
         )
-        for log, codes in explanations(problem, variables, k)
+        for log, codes in explanations(problem, variables, k, log_evidence)
     )

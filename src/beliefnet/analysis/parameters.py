@@ -20,9 +20,10 @@ from beliefnet.model.node import Node
 from beliefnet.model.settings import require_memory
 from beliefnet.plan.pruning import relevant_variables
 from beliefnet.plan.tables import entries_of
+from beliefnet.updaters.drafting import asking_once
 from beliefnet.updaters.parameters import OpenTables
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.solve import asking_once, solve
+from beliefnet.updaters.solve import solve
 
 Kind = Literal["table", "effect", "leak"]
 _LAYOUTS_KEPT = 4

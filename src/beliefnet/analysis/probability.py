@@ -1,14 +1,16 @@
 """The probability of one logical statement given another."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 from beliefnet.model.errors import ImpossibleEvidenceError
-from beliefnet.model.evidence import Evidence, Manipulations, Scenario, as_event, resolve
+from beliefnet.model.evidence import Evidence, Manipulations, as_event, resolve
 from beliefnet.model.network import Network
+from beliefnet.updaters.exact import answer
 from beliefnet.updaters.problem import pose
-from beliefnet.updaters.solve import solve
-from beliefnet.updaters.update import SAMPLING_METHODS, method_module, method_options, update
+from beliefnet.updaters.refusal import refuse_if_unanswered
+from beliefnet.updaters.update import SAMPLING_METHODS, method_module, method_options
 
 
 def probability(
@@ -34,20 +36,19 @@ def probability(
 
         return event_estimate(network, scenario, formula, method, **options)
 
-    log_given = update(network, given, do=do, targets=(), method=method).log_evidence
     both = replace(
         scenario,
         findings=scenario.findings + claim.findings,
         conditions=scenario.conditions + claim.conditions,
     )
-    return math.exp(min(_log_evidence(network, both, method) - log_given, 0.0))
-
-
-def _log_evidence(network: Network, scenario: Scenario, method: str) -> float:
     if method == "exact":
         problem = pose(network, scenario)
-        return solve(problem, problem.structure.none)[0]
-    try:
-        return float(method_module(method).run(network, scenario, ()).log_evidence)
-    except ImpossibleEvidenceError:
-        return -math.inf
+        log_given, marginals = answer(problem, ())
+        refuse_if_unanswered(network, scenario, problem, log_given, marginals)
+        log_both, _ = answer(pose(network, both), ())
+    else:
+        run = method_module(method).run
+        log_given, log_both = run(network, scenario, ()).log_evidence, -math.inf
+        with suppress(ImpossibleEvidenceError):
+            log_both = run(network, both, ()).log_evidence
+    return math.exp(min(log_both - log_given, 0.0))

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from beliefnet.model.evidence import Evidence, Manipulations, resolve
 from beliefnet.model.network import Network
 from beliefnet.model.settings import fits_memory, memory_limit
-from beliefnet.updaters.conditioning import affordable_slicing, expected_seconds
+from beliefnet.updaters.drafting import draft_for
+from beliefnet.updaters.parts import affordable_slicing, expected_seconds
 from beliefnet.updaters.problem import pose
 from beliefnet.updaters.refusal import impossible_evidence
-from beliefnet.updaters.solve import draft_for
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from beliefnet.model.evidence import Evidence, Manipulations
 from beliefnet.model.network import Network
 from beliefnet.model.settings import require_memory
 from beliefnet.plan.tables import group_starts, states_of
+from beliefnet.updaters.drafting import asking_once
 from beliefnet.updaters.grouping import cheap_groups
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.solve import asking_once, solve
+from beliefnet.updaters.solve import solve
 
 MOST_COMBINATIONS = 10_000
 _WAY_OUT = "Name fewer targets or candidates, or rank for each target apart (jointly=False, --separately)."
@@ -44,7 +45,7 @@ class Suppositions:
         self.given, self._logs = np.zeros(shape), np.full(len(allowed), -math.inf)
 
         pending = np.arange(len(allowed))
-        if structure.reusable and not asking_once.get() and structure.circuit:
+        if not asking_once.get() and structure.circuit:
             from beliefnet.kernels.weighings import run_weighings
 
             inputs = problem.weights, self._target_states, allowed

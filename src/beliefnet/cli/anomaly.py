@@ -5,7 +5,7 @@ from dataclasses import replace
 from beliefnet.analysis.anomaly import anomaly as anomaly_of
 from beliefnet.cli import options
 from beliefnet.cli.diagnosing import TopOption, row_count
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.diagnosis import anomaly_text
 from beliefnet.views.terminal import show
 

@@ -8,8 +8,8 @@ import typer
 
 from beliefnet.cli import options
 from beliefnet.model.errors import BeliefnetError
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.junction_tree.structure import junction_tree
-from beliefnet.updaters.solve import one_off
 from beliefnet.views import network_picture
 from beliefnet.views.svg import Theme
 from beliefnet.views.tree_picture import tree_picture

@@ -10,7 +10,7 @@ from beliefnet.model import expression
 from beliefnet.model.errors import EvidenceError
 from beliefnet.model.names import number_spelled
 from beliefnet.model.network import Network
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.terminal import columns, show
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from beliefnet.analysis.explain import explain as explanation_of
 from beliefnet.cli import options
 from beliefnet.cli.diagnosing import HypothesisOption, TopOption, read_hypothesis, row_count
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.diagnosis import explanation_text
 from beliefnet.views.terminal import show
 

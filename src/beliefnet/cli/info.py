@@ -5,7 +5,7 @@ from dataclasses import asdict
 from beliefnet.analysis.summary import summarise
 from beliefnet.cli import options
 from beliefnet.model.network import Network
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.summary import summary_table
 from beliefnet.views.terminal import show
 

@@ -6,7 +6,7 @@ import typer
 
 from beliefnet.analysis.joint import joint as joint_of
 from beliefnet.cli import options
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.table import probability_table
 from beliefnet.views.terminal import show
 

@@ -6,7 +6,7 @@ import typer
 
 from beliefnet.analysis.most_probable import k_most_probable
 from beliefnet.cli import options
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.terminal import columns, exponential_text, show
 
 

@@ -10,7 +10,7 @@ from beliefnet.cli import options
 from beliefnet.cli.assess import SkillsOption, open_assessment
 from beliefnet.model.builders import checked_probability
 from beliefnet.model.errors import EvidenceError
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.assessment import choices_table, skills_table
 from beliefnet.views.terminal import show
 

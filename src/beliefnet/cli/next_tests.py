@@ -10,7 +10,7 @@ from beliefnet.analysis.next_tests import next_tests as rank_tests
 from beliefnet.cli import options
 from beliefnet.cli.diagnosing import TopOption, read_diagnosis_targets, row_count
 from beliefnet.model.errors import EvidenceError
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.diagnosis import next_tests_text
 from beliefnet.views.terminal import show
 

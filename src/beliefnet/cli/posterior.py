@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from beliefnet.cli import options
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.posterior import updated_network, updated_table
-from beliefnet.updaters.solve import one_off
 from beliefnet.views.table_document import table_document
 from beliefnet.views.terminal import printable, show
 from beliefnet.views.updated import changes, changes_table, conditional_table

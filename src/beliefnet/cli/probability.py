@@ -6,7 +6,7 @@ import typer
 
 from beliefnet.analysis.probability import probability as probability_of
 from beliefnet.cli import options
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.terminal import show
 
 

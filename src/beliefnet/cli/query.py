@@ -6,7 +6,7 @@ from typing import Any
 from beliefnet.cli import options
 from beliefnet.model.errors import ModelError, TooLargeError
 from beliefnet.updaters.beliefs import DegenerateSamplesWarning, SampledBeliefs
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.update import update
 from beliefnet.views.beliefs import beliefs_table
 from beliefnet.views.beliefs_document import beliefs_document

@@ -7,7 +7,7 @@ import typer
 from beliefnet.analysis.sensitivity import sensitivity as sensitivity_of
 from beliefnet.cli import options
 from beliefnet.cli.diagnosing import HypothesisOption, TopOption, read_hypothesis, row_count
-from beliefnet.updaters.solve import one_off
+from beliefnet.updaters.drafting import one_off
 from beliefnet.views.diagnosis import sensitivity_text
 from beliefnet.views.terminal import show
 

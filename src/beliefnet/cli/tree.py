@@ -7,8 +7,8 @@ import typer
 from beliefnet.cli import options
 from beliefnet.model.errors import TooLargeError
 from beliefnet.model.network import Network
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.junction_tree.structure import TRIANGULATIONS, junction_tree
-from beliefnet.updaters.solve import one_off
 from beliefnet.views import junction_tree as views
 from beliefnet.views.terminal import show
 

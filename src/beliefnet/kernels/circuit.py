@@ -85,7 +85,7 @@ def run_case(
     values[ONE] = 1.0
     for state in range(len(weights)):
         values[FIRST_INPUT + state] = weights[state]
-    observe(values[FIRST_INPUT:], findings)
+    observe(values[FIRST_INPUT:], findings, signed(0), len(findings))
     execute(code, coefficients, values, None)
     for group in range(len(group_start) - 1):
         output, stop, total = unsigned(group_start[group]), unsigned(group_start[group + 1]), 0.0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from beliefnet.kernels.indexing import extent, list_offsets, set_strides
-from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel, signed, unsigned
+from beliefnet.kernels.jit import allocating_kernel, inlined_kernel, inner_kernel, kernel, signed, unsigned
 from beliefnet.kernels.layout import (
     FATE,
     MAXIMISED,
@@ -15,8 +15,10 @@ from beliefnet.kernels.layout import (
     SHARED_AXES,
     SUMMED_AXES,
     WIDE,
+    Domains,
     Plan,
 )
+from beliefnet.kernels.strips import LANES, load_strip, multiply_add, store_strip, strip_sum, zero_strip
 from beliefnet.model.arrays import Flags, Floats, Ints
 
 # After rescaling, only a cell of value zero can have a larger derivative, and infinity would spoil its products.
@@ -30,7 +32,7 @@ def log_add(a: float, b: float) -> float:
     return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
-@inner_kernel
+@inlined_kernel
 def prepare_step(
     steps: Ints, step: int, axes: Ints, rank: Ints, size: Ints, stride: Ints, offsets: Ints
 ) -> tuple[int, int, int, int, int]:
@@ -54,40 +56,70 @@ def prepare_step(
     return shared, outer, extent(axes, wide, outer_end, summed_end, size), inner, own
 
 
+@inlined_kernel
+def _multiply(
+    cells: Floats,
+    factors: tuple[int, int, int],
+    rows: Floats,
+    first: int,
+    shape: tuple[int, int, int],
+    out: Floats,
+    in_logs: bool,
+    maximise: bool,
+) -> None:
+    """Fill `out` with one or two rows of a matrix product, whose `shape` is (height, depth, width).
+
+    The left matrix lies in `cells`, at `factors` = (first cell, step down, step across). The right one
+    starts at `rows[first]`. `out` needs `LANES` cells to spare.
+    """
+    (corner, down, across), (height, depth, width) = factors, shape
+    if in_logs:
+        for line in range(height):
+            for column in range(line * width, (line + 1) * width):
+                out[unsigned(column)] = -math.inf
+            for i in range(depth):
+                factor = cells[unsigned(corner + line * down + i * across)]
+                for column in range(width if factor > -math.inf else 0):
+                    term, cell = (
+                        factor + rows[unsigned(first + i * width + column)],
+                        unsigned(line * width + column),
+                    )
+                    out[cell] = max(out[cell], term) if maximise else log_add(out[cell], term)
+        return
+    # Two rows keep the multipliers busy. Strips go leftwards, so that what a last one spills is overwritten.
+    down *= height - 1
+    for column in range((width - 1) // LANES * LANES, -1, -LANES):
+        upper, lower = zero_strip(), zero_strip()
+        for i in range(depth):
+            a, b = cells[unsigned(corner + i * across)], cells[unsigned(corner + down + i * across)]
+            if a + b > 0:
+                strip = load_strip(rows, first + i * width + column, width - column)
+                upper, lower = multiply_add(a, strip, upper), multiply_add(b, strip, lower)
+        store_strip(out, column, upper)
+        store_strip(out, width + column, lower)
+
+
 @kernel
 def forward(plan: Plan, size: Ints, cells: Floats, in_logs: bool, rescale: bool, shifts: Floats) -> None:
     """Fill each step's result. In logs or with `rescale`, `shifts` gets the log of a factor taken out of it."""
     steps, axes, rank, start = plan.steps, plan.axes, plan.rank, plan.start
     stride = np.empty(len(size), np.int64)
     offsets = np.empty((3, plan.scratch), np.int64)
-    row = np.empty(plan.scratch)
-    nothing = -math.inf if in_logs else 0.0
+    rows = np.empty(2 * plan.scratch + LANES)
     for step in range(len(steps)):
         shared, outer, summed, inner, own = prepare_step(steps, step, axes, rank, size, stride, offsets)
-        result = steps[step, RESULT]
-        for block in range(shared * outer):
-            wide = start[steps[step, WIDE]] + block * summed * inner
-            narrow = start[steps[step, NARROW]] + block // outer * summed * own
-            for n in range(own):
-                for m in range(inner):
-                    row[m] = nothing
-                for k in range(summed):
-                    factor = cells[unsigned(narrow + k * own + n)]
-                    if factor == nothing:
-                        continue
-                    source = wide + k * inner
-                    if not in_logs:
-                        for m in range(inner):
-                            row[m] += factor * cells[unsigned(source + m)]
-                    elif steps[step, FATE] == MAXIMISED:
-                        for m in range(inner):
-                            row[m] = max(row[m], factor + cells[source + m])
-                    else:
-                        for m in range(inner):
-                            row[m] = log_add(row[m], factor + cells[source + m])
-                target = start[result] + offsets[0, block] + offsets[1, n]
-                for m in range(inner):
-                    cells[unsigned(target + offsets[2, m])] = row[m]
+        result, maximise = steps[step, RESULT], steps[step, FATE] == MAXIMISED
+        for part in range(shared):
+            narrow = start[steps[step, NARROW]] + part * summed * own
+            for block in range(part * outer, (part + 1) * outer):
+                wide = start[steps[step, WIDE]] + block * summed * inner
+                for n in range(own):
+                    if n % 2 == 0:
+                        factors, shape = (narrow + n, signed(1), own), (min(own - n, 2), summed, inner)
+                        _multiply(cells, factors, cells, wide, shape, rows, in_logs, maximise)
+                    target = start[result] + offsets[0, block] + offsets[1, n]
+                    for m in range(inner):
+                        cells[unsigned(target + offsets[2, m])] = rows[unsigned(n % 2 * inner + m)]
         if in_logs or rescale:
             shifts[result] = _level(cells, start[result], start[result + 1], in_logs)
 
@@ -107,18 +139,42 @@ def _level(cells: Floats, first: int, stop: int, in_logs: bool) -> float:
     return shift
 
 
+@inlined_kernel
+def _dot(cells: Floats, first: int, others: Floats, other: int, width: int, in_logs: bool) -> float:
+    if in_logs:
+        total = -math.inf
+        for column in range(width):
+            total = log_add(total, cells[unsigned(first + column)] + others[unsigned(other + column)])
+        return total
+    totals = zero_strip()
+    for column in range(0, width, LANES):
+        strip = load_strip(cells, first + column, width - column)
+        totals = multiply_add(strip, load_strip(others, other + column, width - column), totals)
+    return strip_sum(totals)
+
+
 @allocating_kernel
 def reverse(
-    plan: Plan, size: Ints, cells: Floats, in_logs: bool, shifts: Floats, needed: Flags, at_zeros: bool
+    plan: Plan,
+    domains: Domains,
+    state_start: Ints,
+    cells: Floats,
+    in_logs: bool,
+    shifts: Floats,
+    needed: Flags,
+    at_zeros: bool,
+    marginals: Floats,
 ) -> None:
-    """Replace the operands of each `needed` result by the derivatives of log P(e) with respect to them.
+    """Replace each `needed` tensor by the derivatives of log P(e) with respect to it.
 
-    The roots must hold their derivatives already. Unless `at_zeros`, a cell of value zero may get zero.
+    The roots must hold theirs already. Unless `at_zeros`, a cell of value zero may get zero.
+    A step with a needed result also adds the posteriors of the variables that it removes to `marginals`.
     """
-    steps, axes, rank, start = plan.steps, plan.axes, plan.rank, plan.start
+    steps, axes, rank, start, size = plan.steps, plan.axes, plan.rank, plan.start, domains.size
     stride = np.empty(len(size), np.int64)
     offsets = np.empty((3, plan.scratch), np.int64)
-    row, incoming, narrow_sums = np.empty(plan.scratch), np.empty(plan.scratch), np.empty(plan.scratch)
+    rows, incoming = np.empty(2 * plan.scratch + LANES), np.empty(plan.scratch)
+    narrow_sums, shares = np.empty(plan.scratch), np.empty(plan.scratch)
     nothing = -math.inf if in_logs else 0.0
     for step in range(len(steps) - 1, -1, -1):
         result = steps[step, RESULT]
@@ -127,10 +183,12 @@ def reverse(
         shared, outer, summed, inner, own = prepare_step(steps, step, axes, rank, size, stride, offsets)
         shift = shifts[result]
         scale, lowering = (1.0, shift) if in_logs or shift == 0 else (math.exp(-shift), 0.0)
+        wide_needed = needed[steps[step, WIDE]]
+        narrow_needed = needed[steps[step, NARROW]] or steps[step, SUMMED_AXES] > 0
+        for k in range(summed):
+            shares[k] = 0.0
         for part in range(shared):
             narrow = start[steps[step, NARROW]] + part * summed * own
-            for cell in range(summed * own):
-                narrow_sums[cell] = nothing
             for block in range(part * outer, (part + 1) * outer):
                 for n in range(own):
                     source = start[result] + offsets[0, block] + offsets[1, n]
@@ -139,24 +197,31 @@ def reverse(
                         incoming[unsigned(n * inner + m)] = min(derivative, _LARGEST_DERIVATIVE)
                 for k in range(summed):
                     wide = start[steps[step, WIDE]] + (block * summed + k) * inner
-                    for m in range(inner):
-                        row[m] = nothing
-                    for n in range(own):
-                        factor = cells[unsigned(narrow + k * own + n)]
-                        if factor == nothing and not at_zeros:
-                            continue
-                        total = narrow_sums[unsigned(k * own + n)]
-                        if in_logs:
-                            for m in range(inner):
-                                row[m] = log_add(row[m], factor + incoming[n * inner + m])
-                                total = log_add(total, cells[wide + m] + incoming[n * inner + m])
-                        else:
-                            for m in range(inner):
-                                derivative = incoming[unsigned(n * inner + m)]
-                                row[m] += factor * derivative
-                                total += cells[unsigned(wide + m)] * derivative
-                        narrow_sums[unsigned(k * own + n)] = total
-                    for m in range(inner):
-                        cells[unsigned(wide + m)] = row[m]
-            for cell in range(summed * own):
-                cells[unsigned(narrow + cell)] = narrow_sums[cell]
+                    for n in range(own if narrow_needed else 0):
+                        cell = unsigned(k * own + n)
+                        total = nothing if block == part * outer else narrow_sums[cell]
+                        if at_zeros or cells[unsigned(narrow + k * own + n)] != nothing:
+                            term = _dot(cells, wide, incoming, n * inner, inner, in_logs)
+                            total = log_add(total, term) if in_logs else total + term
+                        narrow_sums[cell] = total
+                    if wide_needed and k % 2 == 0:
+                        factors, shape = (narrow + k * own, own, signed(1)), (min(summed - k, 2), own, inner)
+                        _multiply(cells, factors, incoming, signed(0), shape, rows, in_logs, k < 0)
+                    for m in range(inner if wide_needed else 0):
+                        cells[unsigned(wide + m)] = rows[unsigned(k % 2 * inner + m)]
+            for k in range(summed if narrow_needed else 0):
+                for cell in range(k * own, (k + 1) * own):
+                    value, derivative = cells[unsigned(narrow + cell)], narrow_sums[unsigned(cell)]
+                    shares[k] += math.exp(value + derivative) if in_logs else value * derivative
+                    cells[unsigned(narrow + cell)] = derivative
+
+        run, first_axis = 1, steps[step, SHARED_AXES]
+        for axis in range(first_axis + steps[step, SUMMED_AXES] - 1, first_axis - 1, -1):
+            variable, position, left = axes[steps[step, NARROW], axis], 0, run
+            base = state_start[variable]
+            for k in range(summed):
+                marginals[unsigned(base + domains.states[unsigned(base + position)])] += shares[k]
+                left -= 1
+                if not left:
+                    left, position = run, position + 1 if position + 1 < size[variable] else 0
+            run *= size[variable]

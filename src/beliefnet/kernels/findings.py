@@ -4,17 +4,26 @@ import struct
 
 import numpy as np
 
-from beliefnet.kernels.jit import kernel
-from beliefnet.model.arrays import Floats
+from beliefnet.kernels.jit import kernel, unsigned
+from beliefnet.model.arrays import Floats, Ints
 
 # (the variable's first flat state, the end of its states, the state observed)
-pack_finding = struct.Struct("3i").pack
+_FINDING = struct.Struct("3i")
+pack_finding, FINDING_BYTES = _FINDING.pack, _FINDING.size
+
+
+def pack_findings(first: Ints, stop: Ints, codes: Ints) -> bytes:
+    """Many findings at once: the variable of each spans `first` to `stop`, and is in the state `codes`."""
+    return np.column_stack([first, stop, first + codes]).astype(np.int32).tobytes()
 
 
 @kernel
-def observe(weights: Floats, findings: bytes) -> None:
-    """Zero the weights of the states that the findings rule out."""
+def observe(weights: Floats, findings: bytes, first: int, stop: int) -> None:
+    """Zero the weights of the states that `findings[first:stop]` rule out."""
     numbers = np.frombuffer(findings, np.int32)
-    for finding in range(0, len(numbers), 3):
+    for finding in range(first // 4, stop // 4, 3):
+        seen = unsigned(numbers[finding + 2])
+        weight = weights[seen]
         for state in range(numbers[finding], numbers[finding + 1]):
-            weights[state] *= state == numbers[finding + 2]
+            weights[unsigned(state)] = 0.0
+        weights[seen] = weight

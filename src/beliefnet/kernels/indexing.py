@@ -1,10 +1,10 @@
 """Index arithmetic shared by the kernels that walk a plan."""
 
-from beliefnet.kernels.jit import inner_kernel
+from beliefnet.kernels.jit import inlined_kernel
 from beliefnet.model.arrays import Ints
 
 
-@inner_kernel
+@inlined_kernel
 def set_strides(axes: Ints, tensor: int, rank: int, size: Ints, stride: Ints) -> None:
     """Set `stride[v]` for each variable on an axis of a tensor."""
     step = 1
@@ -13,7 +13,7 @@ def set_strides(axes: Ints, tensor: int, rank: int, size: Ints, stride: Ints) ->
         step *= size[axes[tensor, axis]]
 
 
-@inner_kernel
+@inlined_kernel
 def extent(axes: Ints, tensor: int, first: int, stop: int, size: Ints) -> int:
     """How many cells a range of a tensor's axes spans."""
     count = 1
@@ -22,7 +22,7 @@ def extent(axes: Ints, tensor: int, first: int, stop: int, size: Ints) -> int:
     return count
 
 
-@inner_kernel
+@inlined_kernel
 def list_offsets(axes: Ints, tensor: int, first: int, stop: int, size: Ints, stride: Ints, out: Ints) -> int:
     """List where each cell of a range of axes lies under `stride`, and return how many there are."""
     out[0] = 0
@@ -36,7 +36,7 @@ def list_offsets(axes: Ints, tensor: int, first: int, stop: int, size: Ints, str
     return count
 
 
-@inner_kernel
+@inlined_kernel
 def list_rows(
     scope: Ints, first: int, stop: int, state_start: Ints, size: Ints, states: Ints, stride: Ints, out: Ints
 ) -> int:

@@ -103,8 +103,31 @@ class AllocatingKernel(InnerKernel[_P, _R]):
     options: ClassVar[dict[str, bool]] = InnerKernel.options | {"_nrt": True}
 
 
+class VectorOperation(InnerKernel[_P, _R]):
+    """Compiles to the machine instructions that its namesake in `lanes` spells out."""
+
+    @property
+    def compiled(self) -> Callable[_P, _R]:
+        """The intrinsic."""
+        from beliefnet.kernels import lanes
+
+        return getattr(lanes, self.function.__name__)  # type: ignore[no-any-return]
+
+    @property
+    def _numba_type_(self) -> Any:
+        from numba.core.registry import cpu_target
+
+        intrinsic = self.compiled
+        cpu_target.typing_context.refresh()
+        cpu_target.target_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(intrinsic)
+
+    def _stamp(self) -> int:
+        return zlib.crc32(Path(__file__).with_name("lanes.py").read_bytes(), super()._stamp())
+
+
 kernel, lean_kernel, inner_kernel = Kernel, LeanKernel, InnerKernel
-inlined_kernel, allocating_kernel = InlinedKernel, AllocatingKernel
+inlined_kernel, allocating_kernel, vector_operation = InlinedKernel, AllocatingKernel, VectorOperation
 
 
 @cache

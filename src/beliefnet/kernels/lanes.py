@@ -11,7 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+from beliefnet.kernels.strips import LANES
+
 _DOUBLE = ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, LANES)
 
@@ -105,11 +106,9 @@ def _cell_pointer(context: Any, builder: Any, signature: Any, arguments: Any, ve
 def _prefetch_ahead(builder: Any, pointer: Any, size: int, writing: int) -> None:
     """Cases come in more streams than the processor's own prefetcher can follow."""
     byte, word = ir.IntType(8), ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), word, word, word])
-    prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     for line in range(size, 2 * size, 64):
         ahead = builder.gep(builder.bitcast(pointer, byte.as_pointer()), [word(line)], source_etype=byte)
-        builder.call(prefetch, [ahead, word(writing), word(2), word(1)])
+        _call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, word(writing), word(2), word(1))
 
 
 def _write_lanes(_context: Any, table: Any, row: Any, column: Any, value: Any) -> Any:
@@ -136,6 +135,55 @@ def _allowed(_context: Any, codes: Any, row: Any, column: Any, state: Any) -> An
     return _LanesType()(codes, row, column, state), generate
 
 
+def _zero_strip(_context: Any) -> Any:
+    return _LanesType()(), lambda *_: cgutils.get_null_value(_VECTOR)
+
+
+def _strip_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(_row_pointer(context, builder, signature, arguments), _VECTOR.as_pointer())
+
+
+def _call_llvm(builder: Any, name: str, result: Any, *arguments: Any, **options: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
+
+
+def _load_strip(_context: Any, cells: Any, first: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, count = _strip_pointer(context, builder, signature, arguments), arguments[2]
+        lanes = ir.Constant(ir.VectorType(count.type, LANES), list(range(LANES)))
+        mask = builder.icmp_signed("<", lanes, _in_every_lane(builder, count))
+        strip = cgutils.alloca_once(builder, _VECTOR)
+        # Processors without masked loads test lane by lane, which a whole strip is spared.
+        with builder.if_else(builder.icmp_signed(">=", count, count.type(LANES))) as (whole, part):
+            with whole:
+                builder.store(builder.load(pointer, align=8, typ=_VECTOR), strip)
+            with part:
+                how = pointer, ir.IntType(32)(8), mask, cgutils.get_null_value(_VECTOR)
+                builder.store(_call_llvm(builder, f"llvm.masked.load.v{LANES}f64.p0", _VECTOR, *how), strip)
+        return builder.load(strip)
+
+    return _LanesType()(cells, first, types.int64), generate
+
+
+def _store_strip(_context: Any, cells: Any, first: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _strip_pointer(context, builder, signature, arguments), align=8)
+        return context.get_dummy_value()
+
+    return types.void(cells, first, strip), generate
+
+
+def _strip_sum(_context: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.vector.reduce.fadd.v{LANES}f64"
+        return _call_llvm(builder, name, _DOUBLE, _DOUBLE(0.0), *arguments, fastmath=["reassoc", "nsz"])
+
+    return types.float64(strip), generate
+
+
+zero_strip, load_strip, store_strip = map(intrinsic, (_zero_strip, _load_strip, _store_strip))
+strip_sum = intrinsic(_strip_sum)
 # write_lanes(table, row, column, value) fills table[row, column:column + LANES].
 # allowed(codes, row, column, state) is 1 where those int32 codes are negative or that state, and else 0.
 divide, write_lanes, allowed = map(intrinsic, (_divide, _write_lanes, _allowed))

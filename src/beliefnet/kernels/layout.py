@@ -6,6 +6,7 @@ from beliefnet.model.arrays import Flags, Floats, Ints
 
 # What becomes of a variable. Sums come first, then maxima; kept variables remain in the result.
 SUMMED, MAXIMISED, KEPT = 0, 1, 2
+WORD_STATES = 32
 
 
 class Tables(NamedTuple):
@@ -21,11 +22,14 @@ class Tables(NamedTuple):
     children: Ints
     scope_start: Ints
     scope: Ints  # each table's parents, then its own variable
-    has_zeros: Flags
     row_start: Ints  # by table; the last parent changes fastest
     entry_start: Ints  # by row
     entry_state: Ints
     entry_value: Floats
+    state_number: Ints  # by flat state: its place among its variable's
+    support_start: Ints  # by variable; a table without zeros has no run
+    support: Ints  # by (WORD_STATES states of the variable, row): a bit for each that has an entry
+    has_dead_state: Flags  # by variable: whether one of its states has no entry in any row
 
 
 class Domains(NamedTuple):

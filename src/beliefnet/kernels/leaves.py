@@ -11,6 +11,13 @@ from beliefnet.kernels.layout import Domains, Plan, Tables
 from beliefnet.model.arrays import Flags, Floats
 
 
+def load_tables(tables: Tables, domains: Domains, plan: Plan, weights: Floats, in_logs: bool) -> Floats:
+    """New cells for a plan, with its tables copied in."""
+    cells, everything, nothing = np.empty(plan.start[-1]), np.ones(len(plan.tables), bool), np.empty(0)
+    transfer(tables, domains, plan, weights, cells, in_logs, everything, nothing, nothing, False)
+    return cells
+
+
 @kernel
 def transfer(
     tables: Tables,
@@ -26,16 +33,20 @@ def transfer(
 ) -> None:
     """Copy the `chosen` tables, weighted, into their tensors; or, given `marginals`, read posteriors back.
 
-    Reading back needs the tensors to hold derivatives. It adds each entry's posterior probability to its
-    state in `marginals`, and to `counts` unless that is empty; with `derivatives`, `counts`
-    gets the derivative of log P(e) by the entry instead. With `in_logs`, weights and cells are logs.
+    Reading back needs the tensors to hold derivatives. It adds each entry's posterior probability to `counts`
+    unless that is empty, or with `derivatives` the derivative of log P(e) by the entry. It fills `marginals`
+    for the variables that have no axis. With `in_logs`, weights and cells are logs.
     """
     scope, state_start, entry_start = tables.scope, tables.state_start, tables.entry_start
     entry_state, entry_value = tables.entry_state, tables.entry_value
     size, states, position = domains
-    stride = np.empty(len(size), np.int64)
-    rows = np.empty((plan.scratch, 2), np.int64)
+    stride, rows = np.empty(len(size), np.int64), np.empty((plan.scratch, 2), np.int64)
+    # By state. One that is ruled out goes anywhere with no weight, which is quicker than skipping it.
+    place_of, weight_of = np.empty(plan.scratch, np.int64), np.empty(plan.scratch)
     loading, counting = len(marginals) == 0, len(counts) > 0
+    nothing, one = (-math.inf, 0.0) if in_logs else (0.0, 1.0)
+    for cell in range(plan.start[len(plan.tables)] if loading else 0):
+        cells[cell] = nothing
     for tensor in range(len(plan.tables)):
         if not chosen[tensor]:
             continue
@@ -45,29 +56,37 @@ def transfer(
         for member in range(first, last + 1):
             stride[scope[member]] = 0
         set_strides(plan.axes, tensor, plan.rank[tensor], size, stride)
-        base, own_stride, weighted = state_start[scope[last]], stride[scope[last]], plan.weighted[tensor]
-        if loading:
-            for cell in range(plan.start[tensor], plan.start[tensor + 1]):
-                cells[unsigned(cell)] = -math.inf if in_logs else 0.0
+        variable = scope[last]
+        base, own_stride = state_start[variable], stride[variable]
+        width, fixed_state = state_start[variable + 1] - base, states[base] if size[variable] == 1 else -1
+        for state in range(width):
+            place, weight = position[unsigned(base + state)], weights[unsigned(base + state)]
+            place_of[state] = max(place, 0) * own_stride
+            weight_of[state] = nothing if place < 0 else weight if plan.weighted[tensor] else one
         for i in range(list_rows(scope, first, last, state_start, size, states, stride, rows)):
             row, offset = tables.row_start[table] + rows[i, 0], plan.start[tensor] + rows[i, 1]
-            for entry in range(entry_start[unsigned(row)], entry_start[unsigned(row + 1)]):
-                state = unsigned(base + entry_state[unsigned(entry)])
-                if position[state] < 0:
-                    continue
-                place = unsigned(offset + position[state] * own_stride)
-                value = entry_value[unsigned(entry)]
-                if in_logs:
-                    value = math.log(value) if value > 0 else -math.inf
-                if weighted:
-                    value = value + weights[state] if in_logs else value * weights[state]
-                if loading:
-                    cells[place] = log_add(cells[place], value) if in_logs else cells[place] + value
+            begin, end = entry_start[unsigned(row)], entry_start[unsigned(row + 1)]
+            if fixed_state >= 0 and end - begin == width:
+                begin, end = begin + fixed_state, begin + fixed_state + 1
+            if loading and not in_logs:
+                for entry in range(unsigned(begin), unsigned(end)):
+                    own = unsigned(entry_state[entry])
+                    cells[unsigned(offset + place_of[own])] += entry_value[entry] * weight_of[own]
+                continue
+            for entry in range(unsigned(begin), unsigned(end)):
+                own, value = unsigned(entry_state[entry]), entry_value[entry]
+                cell, weight = unsigned(offset + place_of[own]), weight_of[own]
+                if not in_logs:
+                    slope = cells[cell] * weight
+                    posterior = slope * value
                 else:
-                    posterior = math.exp(cells[place] + value) if in_logs else cells[place] * value
-                    marginals[state] += posterior
-                    if derivatives:
-                        weight = weights[state] if weighted else 0.0 if in_logs else 1.0
-                        counts[entry] += math.exp(cells[place] + weight) if in_logs else cells[place] * weight
-                    elif counting:
-                        counts[entry] += posterior
+                    value = math.log(value) if value > 0 else -math.inf
+                    if loading:
+                        cells[cell] = log_add(cells[cell], value + weight)
+                        continue
+                    slope = math.exp(cells[cell] + weight) if derivatives else 0.0
+                    posterior = math.exp(cells[cell] + weight + value)
+                if not own_stride:
+                    marginals[unsigned(base) + own] += posterior
+                if counting:
+                    counts[entry] += slope if derivatives else posterior

@@ -6,37 +6,15 @@ import numpy as np
 
 from beliefnet.kernels.contraction import forward, reverse
 from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel
-from beliefnet.kernels.layout import NARROW, RESULT, WIDE, Domains, Plan, Tables
+from beliefnet.kernels.layout import NARROW, RESULT, SHARED_AXES, SUMMED_AXES, WIDE, Domains, Plan, Tables
 from beliefnet.kernels.leaves import transfer
 from beliefnet.model.arrays import Flags, Floats, Ints
 
 # No cell or derivative of P(e) exceeds 1, so above this all that underflowed is too small to matter.
 SMALLEST_TRUSTED = 1e-250
 _SMALLEST_FACTOR = 1e-140
-
-
-@kernel
-def run_plan(
-    tables: Tables,
-    domains: Domains,
-    plan: Plan,
-    weights: Floats,
-    log_weights: Floats,
-    wanted: Flags,
-    cells: Floats,
-    marginals: Floats,
-    counts: Floats,
-    derivatives: bool,
-) -> float:
-    """`propagate` in plain numbers and, if those will not do, in logs."""
-    for in_logs in (False, True):
-        chosen = log_weights if in_logs else weights
-        log_evidence = propagate(
-            tables, domains, plan, chosen, wanted, in_logs, cells, marginals, counts, derivatives
-        )
-        if not math.isnan(log_evidence):
-            break
-    return log_evidence
+# A long product of ordinary numbers needs only a scale for each tensor, which is far cheaper than logs.
+_PLAIN, _RESCALED, _IN_LOGS = range(3)
 
 
 @kernel
@@ -45,37 +23,40 @@ def propagate(
     domains: Domains,
     plan: Plan,
     weights: Floats,
+    log_weights: Floats,
     wanted: Flags,
-    in_logs: bool,
-    cells: Floats,
     marginals: Floats,
     counts: Floats,
     derivatives: bool,
-) -> float:
-    """Return log P(e), or NaN if plain numbers may have underflowed.
+) -> tuple[float, float]:
+    """Return log P(e), and the log of what the results were divided by. `weights` are at most 1.
 
-    On success the wanted variables' posteriors go into `marginals`, which starts as zeros, and those of their
-    tables' entries are added to `counts` (or their `derivatives`). Either may be empty.
-    `weights` are at most 1; with `in_logs`, they are given as logs.
+    The wanted variables' posteriors go into `marginals`, which starts as zeros, and those of their tables'
+    entries are added to `counts` (or their `derivatives`) unless that is empty. The divisor is P(e), except
+    that a P(e) of zero can still have derivatives.
     """
-    shifts = np.zeros(len(plan.rank))
-    everything = shifts == 0
-    transfer(tables, domains, plan, weights, cells, in_logs, everything, marginals[:0], counts, derivatives)
-    forward(plan, domains.size, cells, in_logs, in_logs, shifts)
-    if not in_logs and _least_root(plan, cells) < SMALLEST_TRUSTED:
-        # A long product of ordinary numbers needs only a scale for each tensor, which is far cheaper than logs.
-        forward(plan, domains.size, cells, in_logs, not in_logs, shifts)
-        if derivatives or not _nothing_underflowed(tables, weights, cells):
-            return math.nan
-        if _least_root(plan, cells) == 0:
-            return -math.inf
-    log_evidence = _close_forward(plan, cells, in_logs, shifts)
-    if log_evidence > -math.inf and len(marginals):
-        needed = _needed_tensors(tables, domains, plan, wanted, len(counts) > 0)
-        reverse(plan, domains.size, cells, in_logs, shifts, needed, derivatives)
-        transfer(tables, domains, plan, weights, cells, in_logs, needed, marginals, counts, derivatives)
-        _normalise(tables.state_start, domains, wanted, marginals)
-    return log_evidence
+    cells, shifts = np.empty(plan.start[-1]), np.zeros(len(plan.rank))
+    everything, nothing = np.ones(len(plan.tables), np.bool_), marginals[:0]
+    for attempt in range(_IN_LOGS + 1):
+        in_logs = attempt == _IN_LOGS
+        chosen = log_weights if in_logs else weights
+        if attempt != _RESCALED:
+            transfer(tables, domains, plan, chosen, cells, in_logs, everything, nothing, counts, derivatives)
+        forward(plan, domains.size, cells, in_logs, attempt != _PLAIN, shifts)
+        if attempt == _PLAIN and _least_root(plan, cells) >= SMALLEST_TRUSTED:
+            break
+        if attempt == _RESCALED and not derivatives and _nothing_underflowed(tables, weights, cells):
+            break
+    log_divisor, zeros = _close_forward(plan, cells, in_logs, shifts)
+    if zeros > derivatives:
+        return -math.inf, -math.inf
+    needed = _needed_tensors(tables, domains, plan, wanted, len(counts) > 0)
+    reverse(plan, domains, tables.state_start, cells, in_logs, shifts, needed, derivatives, marginals)
+    transfer(tables, domains, plan, chosen, cells, in_logs, needed, marginals, counts, derivatives)
+    if zeros:
+        return -math.inf, log_divisor
+    _normalise(tables.state_start, domains, wanted, marginals)
+    return log_divisor, log_divisor
 
 
 @inner_kernel
@@ -97,16 +78,25 @@ def _nothing_underflowed(tables: Tables, weights: Floats, cells: Floats) -> bool
 
 
 @inner_kernel
-def _close_forward(plan: Plan, cells: Floats, in_logs: bool, shifts: Floats) -> float:
-    """Multiply the roots in logs, and leave them holding their derivatives for the reverse pass."""
-    total = 0.0
+def _close_forward(plan: Plan, cells: Floats, in_logs: bool, shifts: Floats) -> tuple[float, int]:
+    """The log of the product of the roots that are not zero, and how many are.
+
+    Leaves each root holding its derivative, divided by that product, for the reverse pass.
+    """
+    total, zeros, nothing = 0.0, 0, -math.inf if in_logs else 0.0
     for root in plan.roots:
         value = cells[plan.start[root]]
-        total += value if in_logs else math.log(value)
-        cells[plan.start[root]] = -value if in_logs else 1 / value
+        zeros += value == nothing
+        total += 0.0 if value == nothing else value if in_logs else math.log(value)
+    for root in plan.roots:
+        value = cells[plan.start[root]]
+        if zeros:  # Only a pass in logs goes on from here.
+            cells[plan.start[root]] = 0.0 if value == nothing else nothing
+        else:
+            cells[plan.start[root]] = -value if in_logs else 1 / value
     for shift in shifts:
         total += shift
-    return total
+    return total, zeros
 
 
 @allocating_kernel
@@ -115,9 +105,16 @@ def _needed_tensors(tables: Tables, domains: Domains, plan: Plan, wanted: Flags,
     needed = np.zeros(len(plan.rank), np.bool_)
     for tensor, table in enumerate(plan.tables):
         if table < len(tables.order):
-            needed[tensor] = wanted[table] and (counting or domains.size[table] > 1)
+            summed_inside = domains.size[table] > 1
+            for axis in range(plan.rank[tensor]):
+                summed_inside &= plan.axes[tensor, axis] != table
+            needed[tensor] = wanted[table] and (counting or summed_inside)
     for step in range(len(plan.steps)):
-        needed[plan.steps[step, RESULT]] = needed[plan.steps[step, WIDE]] or needed[plan.steps[step, NARROW]]
+        narrow, first = plan.steps[step, NARROW], plan.steps[step, SHARED_AXES]
+        leads = needed[plan.steps[step, WIDE]] or needed[narrow]
+        for axis in range(first, first + plan.steps[step, SUMMED_AXES]):
+            leads |= wanted[plan.axes[narrow, axis]]
+        needed[plan.steps[step, RESULT]] = leads
     return needed
 
 

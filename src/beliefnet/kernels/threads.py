@@ -10,6 +10,8 @@ from beliefnet.model.settings import memory_limit, thread_count
 _Result = TypeVar("_Result")
 _memory = threading.Condition()
 _reserved = 0.0
+# A job this small is not worth the lock.
+UNRESERVED_MEMORY = 1 << 24
 
 
 def in_chunks(task: Callable[[int, int], object], count: int, chunk: int) -> None:
@@ -34,8 +36,8 @@ def in_chunks(task: Callable[[int, int], object], count: int, chunk: int) -> Non
         raise errors[0]
 
 
-def interruptibly(job: Callable[[], _Result]) -> _Result:
-    """Run a long kernel beside this thread, so that Ctrl-C returns at once. The kernel then ends unheeded."""
+def in_background(job: Callable[[], _Result]) -> Callable[[], _Result]:
+    """Start a job on another thread, and return the call that waits for its result."""
     from concurrent.futures import Future
 
     outcome: Future[_Result] = Future()
@@ -47,7 +49,12 @@ def interruptibly(job: Callable[[], _Result]) -> _Result:
             outcome.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    return outcome.result()
+    return outcome.result
+
+
+def interruptibly(job: Callable[[], _Result]) -> _Result:
+    """Run a long kernel beside this thread, so that Ctrl-C returns at once. The kernel then ends unheeded."""
+    return in_background(job)()
 
 
 @contextmanager

@@ -104,14 +104,14 @@ def draw_states(
     in_logs: bool,
     planned: Flags,
     stream: int,
-    first: int,
+    numbers: Ints,
     codes: Ints,
 ) -> None:
-    """Fill `codes[i]` with sample `first + i` of the posterior. Variables not `planned` follow their tables."""
+    """Fill `codes[i]` with sample `numbers[i]` of the posterior. Variables not `planned` follow their tables."""
     size, state_start, scope = domains.size, tables.state_start, tables.scope
     chosen, weights = np.zeros(len(size), np.int64), np.empty(plan.scratch)
     for sample in range(len(codes)):
-        key = subkey(stream, first + sample)
+        key = subkey(stream, numbers[sample])
         for step in range(len(plan.steps) - 1, -1, -1):
             if not plan.steps[step, SUMMED_AXES]:
                 continue

@@ -125,7 +125,7 @@ def _by_variable(network: Network, entries: Any, usage: str) -> Iterable[tuple[i
         variable = network.index(name)
         if variable in values:
             raise EvidenceError(f"{network.names[variable]!r} is given twice.")
-        if not _is_blank(value):
+        if isinstance(value, str) or not _is_blank(value):
             values[variable] = value
     return values.items()
 
@@ -141,7 +141,8 @@ def _add_expression(network: Network, text: str, findings: list[Finding], condit
         if isinstance(part, Among):
             states = network.nodes[part.variable].states
             allowed = [states[state] for state in sorted(part.states)]
-            weights = np.array([float(state in part.states) for state in range(len(states))])
+            weights = np.zeros(len(states))
+            weights.put(list(part.states), 1.0)
             findings.append(Finding(part.variable, weights, allowed[0] if len(allowed) == 1 else allowed))
         else:
             conditions.append(part)
@@ -154,7 +155,8 @@ def _finding_weights(node: Node, value: Any) -> Floats:
         return weights
     if isinstance(value, Likelihood):
         weights = _by_state(node, value.weights)
-        if missing := [node.states[state] for state in np.flatnonzero(np.isnan(weights))]:
+        if len(value.weights) < len(weights):
+            missing = [node.states[state] for state in np.flatnonzero(np.isnan(weights))]
             raise EvidenceError(
                 f"The likelihood of {node.name!r} has no weight for {listing(missing)}. "
                 "Give every state one; 0 rules a state out."
@@ -174,13 +176,13 @@ def _finding_weights(node: Node, value: Any) -> Floats:
 
 
 def _forced_distribution(node: Node, value: Any) -> Floats:
-    what = f"The distribution forced on {node.name!r}"
-    if not isinstance(value, Mapping):
+    if isinstance(value, str) or not isinstance(value, Mapping):
         if spell(value) is None:
             raise EvidenceError(
                 f"do takes a state or {{state: probability}} for {node.name!r}, not {value!r}."
             )
-        value = {value: 1.0}
+        return _finding_weights(node, value)
+    what = f"The distribution forced on {node.name!r}"
     try:
         return checked_rows(np.nan_to_num(_by_state(node, _checked_weights(what, value))), lambda _: what)
     except ModelError as error:
@@ -189,13 +191,13 @@ def _forced_distribution(node: Node, value: Any) -> Floats:
 
 def _by_state(node: Node, weights: Mapping[object, float]) -> Floats:
     """The weights in the order of the node's states, with NaN for those not given."""
-    vector = np.full(len(node.states), np.nan)
+    vector = [math.nan] * len(node.states)
     for state, weight in weights.items():
         index = node.state_index(state)
-        if not np.isnan(vector[index]):
+        if not math.isnan(vector[index]):
             raise EvidenceError(f"The state {node.states[index]!r} of {node.name!r} is given twice.")
         vector[index] = weight
-    return vector
+    return np.array(vector)
 
 
 def _checked_weights(what: str, weights: Any) -> dict[object, float]:
@@ -204,7 +206,7 @@ def _checked_weights(what: str, weights: Any) -> dict[object, float]:
             f"{what} maps each state to a number; it cannot be of type {type(weights).__name__}."
         )
     for state, weight in weights.items():
-        if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+        if not isinstance(weight, float | Real) or not 0 <= float(weight) < math.inf:
             raise EvidenceError(f"{what} needs finite numbers from 0 up, but {state!r} has {weight!r}.")
     checked = {state: float(weight) for state, weight in weights.items()}
     if not any(checked.values()):

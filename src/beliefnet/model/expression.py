@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from beliefnet.model.errors import EvidenceError
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import lark
 
 DEEPEST_NESTING = 200
+_TEXTS_KEPT = 64
 _WORD = r"""[^\s=!(),&|"'{}]+"""
 _GRAMMAR = rf"""
 ?any: all (_OR all)*
@@ -24,7 +25,7 @@ _GRAMMAR = rf"""
      | name _IN states -> among
      | name _NOT _IN states -> outside
 states: "(" name ("," name)* ")" | "{{" name ("," name)* "}}"
-name: WORD | QUOTED
+?name: WORD | QUOTED
 _OR.2: /or(?![^\s("'!])|\|\|?/i
 _AND.2: /and(?![^\s("'!])|&&?/i
 _NOT.2: /not(?![^\s("'!])(?!\s*(=|!=))|!(?!=)/i
@@ -62,10 +63,15 @@ Formula: TypeAlias = Among | AllOf | AnyOf
 
 def parse(network: Network, text: str) -> Formula:
     """Read an expression. Negations end up inside the `Among` leaves."""
+    return _formula(network, _syntax_tree(text), negated=False, depth=0)
+
+
+@lru_cache(_TEXTS_KEPT)
+def _syntax_tree(text: str) -> Any:
     from lark import UnexpectedInput
 
     try:
-        tree = _parser().parse(text)
+        return _parser().parse(text)
     except UnexpectedInput as error:
         ended = getattr(getattr(error, "token", None), "type", "") == "$END"
         place = "it ends too soon" if ended else f"unexpected {text[error.pos_in_stream :][:20]!r}"
@@ -73,7 +79,6 @@ def parse(network: Network, text: str) -> Formula:
             f"Cannot read the expression {text[:200]!r}: {place}. Write tests such as A=yes or A!=yes, join "
             'them with and, or, not and brackets, and quote names with spaces or punctuation: "A 1"=yes.'
         ) from None
-    return _formula(network, tree, negated=False, depth=0)
 
 
 def variables_of(formula: Formula) -> Iterator[int]:
@@ -129,12 +134,13 @@ def _formula(network: Network, tree: Any, negated: bool, depth: int) -> Formula:
     if tree.data in ("all", "any"):
         parts = [_formula(network, child, negated, depth + 1) for child in tree.children]
         return _joined(AllOf if (tree.data == "all") != negated else AnyOf, parts)
-    name, *states = map(_unquoted, tree.scan_values(lambda _: True))
-    node = network[name]
-    chosen = frozenset(map(node.state_index, states))
+    name, value = tree.children
+    variable = network.index(_unquoted(name))
+    node, states = network.nodes[variable], [value] if isinstance(value, str) else value.children
+    chosen = frozenset(node.state_index(_unquoted(state)) for state in states)
     if (tree.data == "outside") != negated:
         chosen = frozenset(range(len(node.states))) - chosen
-    return Among(network.index(name), chosen)
+    return Among(variable, chosen)
 
 
 def _joined(kind: type[AllOf | AnyOf], parts: list[Formula]) -> Formula:

@@ -11,7 +11,7 @@ import numpy as np
 
 from beliefnet.kernels.circuit import Circuit
 from beliefnet.kernels.layout import FATE, MAXIMISED, Tables
-from beliefnet.kernels.leaves import transfer
+from beliefnet.kernels.leaves import load_tables
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.settings import fits_memory
 from beliefnet.plan.assembly import assemble
@@ -143,9 +143,8 @@ def traced(
     room = int(min(most_terms, 4 * draft.cost + 8 * input_count))
     if not fits_memory(draft.memory + _BYTES_PER_TERM * room):
         return None
-    plan, nothing, sums = draft.scheduled(), np.empty(0), empty_sums(input_count, room)
-    cells, everything = np.empty(plan.start[-1]), np.ones(len(plan.tables), bool)
-    transfer(tables, draft.domains, plan, symbols, cells, False, everything, nothing, nothing, False)
+    plan, sums = draft.scheduled(), empty_sums(input_count, room)
+    cells = load_tables(tables, draft.domains, plan, symbols, False)
     maximising = plan.steps[:, FATE] == MAXIMISED
     trace_steps(plan._replace(steps=plan.steps[~maximising]), draft.domains.size, cells, sums)
     if fate.any():

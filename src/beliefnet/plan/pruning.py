@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefnet.kernels.indexing import list_rows
-from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel, unsigned
-from beliefnet.kernels.layout import Domains, Tables
+from beliefnet.kernels.jit import allocating_kernel, inlined_kernel, kernel, signed, unsigned
+from beliefnet.kernels.layout import WORD_STATES, Domains, Tables
 from beliefnet.model.arrays import Flags, Floats, Ints
 
 
@@ -17,7 +17,7 @@ class Scopes(NamedTuple):
     weighted: Flags
     start: Ints
     variables: Ints
-    most_rows: int
+    longest_side: int  # the most rows, or states, of any table
 
 
 @kernel
@@ -37,14 +37,14 @@ def relevant_variables(tables: Tables, weights: Floats, wanted: Flags) -> Flags:
     return relevant
 
 
-@inner_kernel
+@inlined_kernel
 def _keep_marked(variable: int, state_start: Ints, domains: Domains, marked: Flags) -> bool:
     """Drop a variable's states whose positions are not marked, and say whether there were any."""
     base, before, kept = state_start[variable], domains.size[variable], 0
     for position in range(before):
-        state = domains.states[base + position]
-        domains.position[base + state] = kept if marked[position] else -1
-        domains.states[base + kept] = state
+        state = domains.states[unsigned(base + position)]
+        domains.position[unsigned(base + state)] = kept if marked[position] else -1
+        domains.states[unsigned(base + kept)] = state
         kept += 1 if marked[position] else 0
     domains.size[variable] = kept
     return bool(kept < before)
@@ -56,69 +56,84 @@ def possible_states(tables: Tables, weights: Floats, relevant: Flags) -> tuple[b
 
     The flag is false if a variable has no state left, which proves the evidence impossible.
     """
-    count, state_start, scope = len(relevant), tables.state_start, tables.scope
-    entry_start, entry_state = tables.entry_start, tables.entry_state
-    size, states = np.zeros(count, np.int64), np.empty(len(weights), np.int64)
-    position = np.empty(len(weights), np.int64)
-    domains = Domains(size, states, position)
-    queue, queued = np.empty(count, np.int64), np.zeros(count, np.bool_)
+    count, state_start, scope, support_start = (
+        len(relevant),
+        tables.state_start,
+        tables.scope,
+        tables.support_start,
+    )
+    size, states, position = np.empty(count, np.int64), tables.state_number.copy(), tables.state_number.copy()
+    domains, marked = Domains(size, states, position), np.empty(len(weights), np.bool_)
+    for variable in range(count):
+        size[variable] = state_start[variable + 1] - state_start[variable]
+    queue, queued, narrowed = np.empty(count, np.int64), np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     head = tail = most_rows = 0
     for variable in tables.order:
-        base, kept = state_start[variable], 0
-        for state in range(base, state_start[variable + 1]):
-            allowed = weights[unsigned(state)] > 0
-            position[unsigned(state)], states[unsigned(base + kept)] = kept if allowed else -1, state - base
-            kept += allowed
-        size[variable] = kept
-        if kept == 0:
+        if not relevant[variable]:
+            continue
+        for state in range(size[variable]):
+            marked[state] = weights[unsigned(state_start[variable] + state)] > 0
+            narrowed[variable] |= not marked[state]
+        if narrowed[variable] and _keep_marked(variable, state_start, domains, marked) and not size[variable]:
             return False, domains
-        if relevant[variable] and tables.has_zeros[variable]:
+        if support_start[variable + 1] > support_start[variable]:
             queue[tail], queued[variable] = variable, True
             tail += 1
             most_rows = max(most_rows, tables.row_start[variable + 1] - tables.row_start[variable])
 
     rows, row_possible = np.empty((most_rows, 2), np.int64), np.empty(most_rows, np.bool_)
-    marked = np.empty(len(weights), np.bool_)
     while head < tail:
         table = queue[head % count]
         head += 1
         first, last, base = tables.scope_start[table], tables.scope_start[table + 1] - 1, state_start[table]
+        queued[table] = tables.has_dead_state[table]
+        for member in range(first, last + 1):
+            queued[table] |= narrowed[scope[member]]
+        if not queued[table]:
+            continue
         row_count = list_rows(scope, first, last, state_start, size, states, size, rows)
-        for place in range(size[table]):
-            marked[place] = False
-        unmarked, dead_rows = size[table], 0
         for i in range(row_count):
-            row = tables.row_start[table] + rows[i, 0]
             row_possible[i] = False
-            for entry in range(entry_start[unsigned(row)], entry_start[unsigned(row + 1)]):
-                place = position[unsigned(base + entry_state[unsigned(entry)])]
-                if place >= 0:
-                    row_possible[i] = True
-                    if unmarked == 0:
-                        break
-                    unmarked -= 0 if marked[unsigned(place)] else 1
-                    marked[unsigned(place)] = True
-            dead_rows += 0 if row_possible[i] else 1
-        if dead_rows == row_count:
+        begin = live_rows = 0
+        while begin < size[table]:
+            word, allowed, reached, end = states[base + begin] // WORD_STATES, 0, 0, begin
+            while end < size[table] and states[base + end] // WORD_STATES == word:
+                allowed, end = allowed | 1 << signed(states[base + end] % WORD_STATES), end + 1
+            support = support_start[table] + word * (tables.row_start[table + 1] - tables.row_start[table])
+            live_rows = 0
+            for i in range(row_count):
+                found = signed(tables.support[unsigned(support + rows[i, 0])]) & allowed
+                reached |= found
+                row_possible[i] |= found != 0
+                live_rows += row_possible[i]
+            for place in range(begin, end):
+                marked[place] = reached >> signed(states[base + place] % WORD_STATES) & 1
+            begin = end
+        if not live_rows:
             return False, domains
 
         run = 1
-        for member in range(last, first - 1 if dead_rows else last - 1, -1):
+        for member in range(last, first - 1 if live_rows < row_count else last - 1, -1):
             variable = scope[member]
             if member < last:
                 _mark_supported(row_possible, row_count, run, size[variable], marked)
                 run *= size[variable]
             if _keep_marked(variable, state_start, domains, marked):
+                narrowed[variable] = True
                 for link in range(tables.child_start[variable], tables.child_start[variable + 1] + 1):
                     other = tables.children[link] if link < tables.child_start[variable + 1] else variable
-                    if relevant[other] and tables.has_zeros[other] and not queued[other]:
+                    if (
+                        relevant[other]
+                        and support_start[other + 1] > support_start[other]
+                        and not queued[other]
+                    ):
                         queue[tail % count], queued[other] = other, True
                         tail += 1
         queued[table] = False
     return True, domains
 
 
-@inner_kernel
+@inlined_kernel
 def _mark_supported(row_possible: Flags, row_count: int, run: int, size: int, marked: Flags) -> None:
     """Mark each state of a parent that some possible row has. Its state changes every `run` rows."""
     for position in range(size):
@@ -136,7 +151,7 @@ def live_scopes(tables: Tables, size: Ints, relevant: Flags, separate: Flags) ->
     count = len(relevant)
     chosen, weighted = np.empty(2 * count, np.int64), np.empty(2 * count, np.bool_)
     start, variables = np.zeros(2 * count + 1, np.int64), np.empty(len(tables.scope), np.int64)
-    used = members = most_rows = 0
+    used = members = longest_side = 0
     for table in range(2 * count):
         owner = table if table < count else table - count
         if not relevant[owner] or (table >= count and not separate[owner]):
@@ -148,8 +163,9 @@ def live_scopes(tables: Tables, size: Ints, relevant: Flags, separate: Flags) ->
         chosen[used], weighted[used] = table, table >= count or not separate[owner]
         used += 1
         start[used] = members
-        most_rows = max(most_rows, tables.row_start[table + 1] - tables.row_start[table])
-    return Scopes(chosen[:used], weighted[:used], start[: used + 1], variables[:members], most_rows)
+        width = tables.state_start[owner + 1] - tables.state_start[owner]
+        longest_side = max(longest_side, width, tables.row_start[table + 1] - tables.row_start[table])
+    return Scopes(chosen[:used], weighted[:used], start[: used + 1], variables[:members], longest_side)
 
 
 @allocating_kernel

@@ -38,7 +38,7 @@ def schedule(tree: Tree, scopes: Scopes, size: Ints) -> Plan:
             roots[height] = stack[height] = tensor
             height += 1
 
-    root_count, step, scratch = height, count - table_count, scopes.most_rows
+    root_count, step, scratch = height, count - table_count, scopes.longest_side
     steps = np.empty((step, STEP_FIELDS), np.int64)
     in_wide, in_narrow, in_result = (
         np.zeros(len(size), np.int64),

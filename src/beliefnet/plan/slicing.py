@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefnet.model.arrays import Floats, Ints
+from beliefnet.model.arrays import Flags, Floats, Ints
 from beliefnet.plan.annealing import anneal
 from beliefnet.plan.search import Draft
 from beliefnet.plan.tree import CELL_COST, Tree
@@ -25,8 +25,11 @@ class Slicing(NamedTuple):
     cost: float  # of all the runs
 
 
-def slice_plan(draft: Draft, memory: float, most_cost: float) -> Slicing | None:
-    """Fix variables until the plan takes at most `memory` bytes; None if all runs would cost over `most_cost`."""
+def slice_plan(draft: Draft, memory: float, most_cost: float, fixable: Flags | None = None) -> Slicing | None:
+    """Fix variables, by default any, until the plan takes at most `memory` bytes.
+
+    Returns None if that cannot be done, or if all the runs would cost over `most_cost`.
+    """
     if draft.tree is None:
         return None
     tree, size = Tree._make(array.copy() for array in draft.tree), draft.domains.size.copy()
@@ -37,9 +40,8 @@ def slice_plan(draft: Draft, memory: float, most_cost: float) -> Slicing | None:
             sliced = draft._replace(domains=draft.domains._replace(size=size), tree=tree, cost=cost)
             return Slicing(sliced, variables, count, total)
         axes = np.where(np.arange(tree.axes.shape[1]) < tree.rank[:, None], tree.axes, len(size))
-        held = np.bincount(axes.ravel(), np.repeat(tree.cells, axes.shape[1]), len(size) + 1)[:-1] * (
-            size > 1
-        )
+        held = np.bincount(axes.ravel(), np.repeat(tree.cells, axes.shape[1]), len(size) + 1)[:-1]
+        held *= size > 1 if fixable is None else (size > 1) & fixable
         candidates = [v for v in np.argsort(-held, kind="stable")[:_CANDIDATES].tolist() if held[v]]
         if not candidates:
             break

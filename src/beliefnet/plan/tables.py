@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from beliefnet.kernels.layout import Tables
+from beliefnet.kernels.layout import WORD_STATES, Tables
 from beliefnet.model.arrays import Flags, Floats, Ints, starts_of
 
 # Setting so few cells one by one is quicker than making an index array.
@@ -18,27 +18,50 @@ def pack_tables(order: Sequence[int], parents: Sequence[Sequence[int]], tables: 
     sizes = np.array([table.shape[-1] for table in tables], np.int64)
     rows = np.array([table.size for table in tables], np.int64) // sizes
     rows, widths = np.concatenate([rows, np.ones(count, np.int64)]), np.tile(sizes, 2)
-    cells = np.concatenate([*(table.ravel() for table in tables), np.ones(sizes.sum())])
+    cells = np.concatenate([*tables, np.ones(sizes.sum())], axis=None)
     first_cells = starts_of(np.repeat(widths, rows))
     entries = np.flatnonzero(cells)
     entry_start, row_start = np.searchsorted(entries, first_cells), starts_of(rows)
 
+    entry_state = (entries - np.repeat(first_cells[:-1], np.diff(entry_start))).astype(np.int32)
+    state_start, table_entries = starts_of(sizes), np.diff(entry_start[row_start[: count + 1]])
+    has_zeros = table_entries < rows[:count] * sizes
+
     parent_counts = np.array([len(own) for own in parents], np.int64)
     tails = _flat(parents)
     heads = np.repeat(np.arange(count), parent_counts)
-    return Tables(
+    own_places = np.cumsum(parent_counts)
+    packed = Tables(
         order=np.array(order, np.int64),
-        state_start=starts_of(sizes),
+        state_start=state_start,
         child_start=starts_of(np.bincount(tails, minlength=count)),
         children=heads[np.argsort(tails, kind="stable")],
         scope_start=starts_of(np.concatenate([parent_counts + 1, np.ones(count, np.int64)])),
-        scope=np.concatenate([_flat([(*own, v) for v, own in enumerate(parents)]), np.arange(count)]),
-        has_zeros=np.diff(entry_start[row_start]) < rows * widths,
+        scope=np.concatenate([np.insert(tails, own_places, np.arange(count)), np.arange(count)]),
         row_start=row_start,
         entry_start=entry_start,
-        entry_state=(entries - np.repeat(first_cells[:-1], np.diff(entry_start))).astype(np.int32),
+        entry_state=entry_state,
         entry_value=cells[entries],
+        state_number=(np.arange(state_start[-1]) - np.repeat(state_start[:-1], sizes)).astype(np.int32),
+        support_start=starts_of(has_zeros * rows[:count] * -(-sizes // WORD_STATES)),
+        support=entries[:0],
+        has_dead_state=has_zeros,
     )
+    return _with_support(packed, np.flatnonzero(has_zeros))
+
+
+def _with_support(tables: Tables, sparse: Ints) -> Tables:
+    """Fill in where the `sparse` variables' tables have entries."""
+    rows, row_counts = _runs(tables.row_start, sparse), np.diff(tables.row_start)[sparse]
+    lengths = np.diff(tables.entry_start)[rows]
+    owner = np.repeat(np.repeat(sparse, row_counts), lengths)
+    state = tables.entry_state[entries_of(tables, sparse)]
+    word = tables.support_start[owner] + np.repeat(rows, lengths) - tables.row_start[owner]
+    word += state // WORD_STATES * np.diff(tables.row_start)[owner]
+    support = np.bincount(word, np.ldexp(1.0, state % WORD_STATES), tables.support_start[-1])
+    uses = np.bincount(tables.state_start[owner] + state, minlength=tables.state_start[-1])
+    dead = tables.has_dead_state & np.logical_or.reduceat(uses == 0, tables.state_start[:-1])
+    return tables._replace(support=support.astype(np.uint32), has_dead_state=dead)
 
 
 def flags_of(tables: Tables, variables: Sequence[int]) -> Flags:

@@ -68,12 +68,9 @@ class BatchUpdater:
             return bool(logs[case] > -math.inf)
 
         def plan_each(first: int, stop: int) -> None:
-            flat, block = (
-                np.zeros((stop - first, len(prior.weights))),
-                np.ascontiguousarray(codes[:, first:stop].T),
-            )
+            flat = np.zeros((stop - first, len(prior.weights)))
             solve_small_cases(
-                prior, self._wanted, np.array(series.observed, np.int64), block, flat, logs[first:stop]
+                prior, self._wanted, *series.findings(codes[:, first:stop]), flat, logs[first:stop]
             )
             marginals[:, first:stop] = flat.take(self._output_states, axis=1).T
             for case in (first + np.flatnonzero(np.isnan(logs[first:stop]))).tolist():

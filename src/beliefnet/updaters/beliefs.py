@@ -1,6 +1,6 @@
 """The result of an update: for each variable, the probability of each state."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import ItemsView, Iterator, Mapping, Sequence, ValuesView
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -16,9 +16,9 @@ class Layout:
 
     def __init__(self, network: Network, variables: Sequence[int]) -> None:
         nodes = [network.nodes[variable] for variable in variables]
-        starts = accumulate((len(node.states) for node in nodes), initial=0)
+        *starts, self.size = accumulate([len(node.states) for node in nodes], initial=0)
         self.all_names = network.names
-        self.places = {node.name: (start, node.states) for node, start in zip(nodes, starts, strict=False)}
+        self.places = {node.name: (start, node.states) for node, start in zip(nodes, starts, strict=True)}
 
 
 @once_per_network
@@ -47,6 +47,14 @@ class ByState(Mapping[str, float]):
     def __len__(self) -> int:
         return len(self._numbers)
 
+    def items(self) -> ItemsView[str, float]:
+        """Each state with its number."""
+        return self._numbers.items()
+
+    def values(self) -> ValuesView[float]:
+        """The numbers, in the order of the states."""
+        return self._numbers.values()
+
     def __repr__(self) -> str:
         return repr(self._numbers)
 
@@ -65,7 +73,8 @@ class ByVariable(Mapping[str, ByState]):
 
     def to_dict(self) -> dict[str, dict[str, float]]:
         """All the numbers as plain dictionaries."""
-        return {name: dict(by_state) for name, by_state in self.items()}
+        numbers, places = iter(self._numbers.tolist()), self._layout.places
+        return {name: dict(zip(states, numbers, strict=False)) for name, (_, states) in places.items()}
 
     def __getitem__(self, name: object) -> ByState:
         spelled, layout = spell(name) or "", self._layout

@@ -6,15 +6,15 @@ from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
-from beliefnet.kernels.findings import observe, pack_finding
-from beliefnet.model.arrays import Flags, Floats, Ints
+from beliefnet.kernels.findings import pack_finding
+from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Evidence, Manipulations, Scenario, resolve
 from beliefnet.model.network import Network, once_per_network
-from beliefnet.plan.tables import states_of
 from beliefnet.updaters.beliefs import Beliefs, Layout, full_layout
+from beliefnet.updaters.drafting import asking_once
 from beliefnet.updaters.problem import Problem, pose
-from beliefnet.updaters.refusal import solve_or_refuse
-from beliefnet.updaters.solve import asking_once, solve
+from beliefnet.updaters.refusal import refuse_if_unanswered
+from beliefnet.updaters.solve import solve, with_findings
 
 _SELECTIONS_KEPT = 256
 
@@ -25,14 +25,7 @@ class ExactUpdater:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._layout = full_layout(network)
-        self._prior = pose(network, Scenario())
-        self._state_count = self._prior.structure.state_count
-        self._packed = {
-            name: {
-                state: pack_finding(first, first + len(states), first + i) for i, state in enumerate(states)
-            }
-            for name, (first, states) in self._layout.places.items()
-        }
+        self._packed: dict[str, dict[str, bytes]] = {}
         self._selection = lru_cache(_SELECTIONS_KEPT)(self._select)
 
     def update(self, evidence: Evidence, do: Manipulations, targets: Iterable[str] | str | None) -> Beliefs:
@@ -44,41 +37,25 @@ class ExactUpdater:
             others = None
         except (KeyError, TypeError, AttributeError):
             findings, others = self._split(evidence)
-        plain = others is None and do is None
-        if plain and targets is None and not asking_once.get() and self._run_plain:
-            marginals = np.empty(self._state_count)
-            log_evidence = self._run_plain(findings, marginals)
+        plain, log_evidence = others is None and do is None, math.nan
+        if plain and targets is None and not asking_once.get() and (run := self._run_plain):
+            marginals = np.empty(self._layout.size)
+            log_evidence = run(findings, marginals)
             if log_evidence > -math.inf:
                 return Beliefs(self._layout, marginals, log_evidence if findings else 0.0, "exact")
 
         problem = self._prior if plain else pose(self._network, resolve(self._network, others, do))
-        structure = problem.structure
-        if targets is None:
-            layout, variables, states = self._layout, None, None
-        else:
-            variables = tuple(sorted(self._network.indices(targets)))
-            layout, states = self._selection(variables)
-        if structure.reusable and not asking_once.get() and (circuit := structure.circuit):
-            marginals = np.empty(len(circuit.outputs) - 1)
-            log_evidence = _run_case()(*circuit, problem.weights, findings, marginals) + problem.log_scale
-            guards = marginals[structure.state_count + 1 :: 2] if structure.guards else None
-        else:
-            log_evidence, marginals = solve(
-                _with_findings(problem, findings), self._wanted(problem, variables)
-            )
-            guards = marginals[structure.guard_states] if structure.guards else None
-        if log_evidence == -math.inf or (guards is not None and guards.any()):
-            scenario = resolve(self._network, evidence, do)
-            problem = _with_findings(problem, findings)
-            log_evidence, marginals = solve_or_refuse(
-                self._network, scenario, problem, self._wanted(problem, variables)
-            )
-
-        if states is not None:
-            marginals = marginals[states]
-        elif len(marginals) > structure.state_count:
-            marginals = marginals[: structure.state_count]
-        return Beliefs(layout, marginals, log_evidence if findings or others is not None else 0.0, "exact")
+        variables = None if targets is None else tuple(sorted(self._network.indices(targets)))
+        log_evidence, marginals = answer(problem, variables, findings, try_circuit=math.isnan(log_evidence))
+        if log_evidence == -math.inf or problem.structure.guards:
+            scenario, problem = resolve(self._network, evidence, do), with_findings(problem, findings)
+            refuse_if_unanswered(self._network, scenario, problem, log_evidence, marginals)
+        layout, states = (
+            (self._layout, slice(self._layout.size)) if variables is None else self._selection(variables)
+        )
+        return Beliefs(
+            layout, marginals[states], log_evidence if findings or others is not None else 0.0, "exact"
+        )
 
     def _split(self, evidence: Evidence) -> tuple[bytes, Evidence]:
         """The plain findings, packed, and whatever else there is."""
@@ -86,11 +63,19 @@ class ExactUpdater:
             return b"", evidence
         packed, others = [], {}
         for name, value in evidence.items():
+            if name not in self._packed and name in self._layout.places:
+                first, states = self._layout.places[name]
+                stop = first + len(states)
+                self._packed[name] = {s: pack_finding(first, stop, i) for i, s in enumerate(states, first)}
             if isinstance(value, str) and value in self._packed.get(name, ()):
                 packed.append(self._packed[name][value])
             else:
                 others[name] = value
-        return b"".join(packed), others
+        return b"".join(packed), others or None
+
+    @cached_property
+    def _prior(self) -> Problem:
+        return pose(self._network, Scenario())
 
     @cached_property
     def _run_plain(self) -> Callable[[bytes, Floats], float] | None:
@@ -101,14 +86,29 @@ class ExactUpdater:
         return partial(_run_case(), *structure.circuit, self._prior.weights)
 
     def _select(self, variables: tuple[int, ...]) -> tuple[Layout, Ints]:
-        return Layout(self._network, variables), states_of(self._prior.structure.tables, variables)
-
-    @staticmethod
-    def _wanted(problem: Problem, variables: tuple[int, ...] | None) -> Flags:
-        return problem.structure.everything if variables is None else problem.structure.wanted(variables)
+        places = (self._layout.places[self._network.names[variable]] for variable in variables)
+        states = [state for first, names in places for state in range(first, first + len(names))]
+        return Layout(self._network, variables), np.array(states, np.int64)
 
 
 exact_updater = once_per_network(ExactUpdater)
+
+
+def answer(
+    problem: Problem, variables: tuple[int, ...] | None, findings: bytes = b"", try_circuit: bool = True
+) -> tuple[float, Floats]:
+    """As `solve`, for these variables or all and for the guards; but by the circuit, if there is one."""
+    structure = problem.structure
+    if try_circuit and not asking_once.get() and (circuit := structure.circuit):
+        marginals = np.empty(len(problem.weights))
+        log_evidence = _run_case()(*circuit, problem.weights, findings, marginals)
+        if log_evidence > -math.inf:
+            if structure.guards:
+                guards = marginals[structure.state_count + 1 : len(circuit.outputs) - 1 : 2]
+                marginals[structure.guard_states] = guards.copy()
+            return log_evidence + problem.log_scale, marginals
+    wanted = structure.everything if variables is None else structure.wanted(variables)
+    return solve(problem, wanted, findings=findings)
 
 
 @cache
@@ -116,9 +116,3 @@ def _run_case() -> Callable[..., float]:
     from beliefnet.kernels.circuit import run_case
 
     return run_case.compiled
-
-
-def _with_findings(problem: Problem, findings: bytes) -> Problem:
-    weights = problem.weights.copy()
-    (observe.function if asking_once.get() else observe)(weights, findings)
-    return Problem(problem.structure, weights, *problem[2:])

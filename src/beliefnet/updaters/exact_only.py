@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from beliefnet.model.errors import TooLargeError
-from beliefnet.updaters.conditioning import WAY_OUT
+from beliefnet.updaters.parts import UPDATING
 
 
 @contextmanager
@@ -13,5 +13,5 @@ def exact_only(way_out: str = "Observe more variables, which narrows the plan.")
     try:
         yield
     except TooLargeError as error:
-        error.args = (str(error).replace(WAY_OUT, way_out),)
+        error.args = (str(error).replace(UPDATING.way_out, way_out),)
         raise

@@ -4,22 +4,26 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import chain, count
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from beliefnet.kernels.jit import interpreted
 from beliefnet.kernels.layout import MAXIMISED, OUTER_AXES, SHARED_AXES, SUMMED_AXES, WIDE
 from beliefnet.kernels.traceback import best_states
 from beliefnet.model.arrays import Floats, Ints
+from beliefnet.model.errors import TooLargeError
 from beliefnet.model.evidence import Manipulations
 from beliefnet.model.network import Network
+from beliefnet.model.settings import fits_memory
 from beliefnet.plan.tables import flags_of
 from beliefnet.updaters.forward_pass import ForwardPass, forward_pass
+from beliefnet.updaters.joint_posterior import joint_posterior
+from beliefnet.updaters.parts import Job, plan_parts
 from beliefnet.updaters.problem import Problem, Structure
 
-_WAY_OUT = "Observe more variables, or name fewer targets."
+_JOB = Job("Finding the most probable states", "Observe more variables, or name fewer targets.")
 
 
 def fates(structure: Structure, variables: Sequence[int]) -> Ints:
@@ -33,21 +37,33 @@ def fates(structure: Structure, variables: Sequence[int]) -> Ints:
     return fate
 
 
-def explanations(problem: Problem, variables: Sequence[int], most: int) -> Iterator[tuple[float, Ints]]:
-    """Up to `most` possible combinations of states, best first, each after its log P(states, e).
-
-    Each next one leaves an earlier one at a single step of the plan and is best from there on (Lawler).
-    """
+def explanations(
+    problem: Problem, variables: Sequence[int], most: int, log_evidence: float
+) -> list[tuple[float, Ints]]:
+    """Up to `most` possible combinations of states, best first, each after its log P(states, e)."""
     fate = fates(problem.structure, variables)
-    passed = forward_pass(
-        problem, fate == MAXIMISED, fate, True, "Finding the most probable states", _WAY_OUT
-    )
-    if passed is None:
-        return
-    plan, domains, order = passed.plan, passed.domains, count()
-    chosen, steps = np.array(variables, np.int64), len(plan.steps)
-    best = passed.shift + passed.root_cells(plan.roots).sum() + problem.log_scale
-    queue: list[tuple[Any, ...]] = [(-best, next(order), np.zeros(steps, np.int64), steps, 0)]
+    maximised, chosen = fate == MAXIMISED, np.array(variables, np.int64)
+    try:
+        # The greatest of a sum is not the sum of its parts' greatest, so parts fix no summed variable.
+        parts = plan_parts(problem, maximised, _JOB, maximised, fate, fixable=maximised)
+    except TooLargeError:
+        if (listed := _read_off_joint(problem, chosen, most, log_evidence)) is None:
+            raise
+        return listed
+    assert parts is not None
+
+    def best_of_part(part: int) -> list[tuple[float, Ints]]:
+        passed, firsts = forward_pass(parts, part, True), problem.structure.tables.state_start[chosen]
+        found = _best_positions(passed, most)
+        return [(log, passed.domains.states[firsts + positions[chosen]]) for log, positions in found]
+
+    return heapq.nlargest(most, chain.from_iterable(parts.each(best_of_part)), key=itemgetter(0))
+
+
+def _best_positions(passed: ForwardPass, most: int) -> Iterator[tuple[float, Ints]]:
+    """Each next one leaves an earlier one at a single step of the plan and is best from there on (Lawler)."""
+    plan, order, steps = passed.plan, count(), len(passed.plan.steps)
+    queue: list[tuple[Any, ...]] = [(-passed.log_factor, next(order), np.zeros(steps, np.int64), steps, 0)]
     regrets = np.empty((steps, _most_choices(passed)) if most > 1 else (0, 0))
     for remaining in range(most - 1, -1, -1):
         if not queue or queue[0][0] == math.inf:
@@ -55,9 +71,7 @@ def explanations(problem: Problem, variables: Sequence[int], most: int) -> Itera
         loss, _, choices, step, choice = heapq.heappop(queue)
         choices = choices.copy()
         choices[step : step + 1], regrets[:] = choice, math.inf
-        with interpreted(passed.tiny):
-            positions = best_states(plan, domains.size, passed.cells, choices, step, regrets)
-        yield float(-loss), domains.states[problem.structure.tables.state_start[chosen] + positions[chosen]]
+        yield float(-loss), best_states(plan, passed.domains.size, passed.cells, choices, step, regrets)
         finite = np.flatnonzero(regrets < math.inf)
         for place in finite[np.argsort(regrets.flat[finite], kind="stable")[:remaining]].tolist():
             heapq.heappush(
@@ -65,6 +79,22 @@ def explanations(problem: Problem, variables: Sequence[int], most: int) -> Itera
             )
         if len(queue) > 4 * remaining:
             queue = heapq.nsmallest(remaining, queue)
+
+
+def _read_off_joint(
+    problem: Problem, chosen: Ints, most: int, log_evidence: float
+) -> list[tuple[float, Ints]] | None:
+    """For a few variables, whose plan is wide on account of the others. None if they are too many."""
+    allowed = [problem.weights[problem.structure.states(variable)] > 0 for variable in chosen]
+    uncertain = [place for place, states in enumerate(allowed) if states.sum() > 1]
+    if not fits_memory(4 * 8 * math.prod(len(allowed[place]) for place in uncertain)):
+        return None
+    table, listed = joint_posterior(problem, chosen[uncertain].tolist(), log_evidence, _JOB), []
+    for cell in np.argsort(-table, axis=None, kind="stable")[: min(most, int(np.count_nonzero(table)))]:
+        codes = np.array([states.argmax() for states in allowed])
+        codes[uncertain] = np.unravel_index(cell, table.shape)
+        listed.append((math.log(table.flat[cell]) + log_evidence, codes))
+    return listed
 
 
 def _most_choices(passed: ForwardPass) -> int:
@@ -104,7 +134,7 @@ class BatchExplainer:
         self._cases_seen += len(logs)
 
         def explain_case(case: int, problem: Problem) -> bool:
-            logs[case], best[:, case] = next(explanations(problem, observed, 1))
+            logs[case], best[:, case] = explanations(problem, observed, 1, log_evidence[case])[0]
             return True
 
         fate = fates(structure, observed) * (np.arange(len(structure.none)) < structure.variable_count)

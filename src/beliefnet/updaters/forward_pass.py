@@ -1,47 +1,41 @@
 """The forward pass alone, with its tensors kept, for questions that read them."""
 
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from beliefnet.kernels.contraction import forward
 from beliefnet.kernels.layout import Domains, Plan
-from beliefnet.kernels.leaves import transfer
-from beliefnet.model.arrays import Flags, Floats, Ints
+from beliefnet.kernels.leaves import load_tables
+from beliefnet.kernels.propagate import SMALLEST_TRUSTED
+from beliefnet.model.arrays import Floats
+from beliefnet.updaters.parts import Parts
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.solve import NOTHING, draft_for, running
 
 
 class ForwardPass(NamedTuple):
-    """A plan with the values of its tensors. In logs, they have been lowered by `shift` in all."""
+    """A plan with the values of its tensors."""
 
     domains: Domains
     plan: Plan
     cells: Floats
-    shift: float
-    tiny: bool
-
-    def root_cells(self, roots: Sequence[int] | Ints) -> Floats:
-        """The first cell of each of these tensors."""
-        return self.cells[self.plan.start[roots]]
+    # The log of the roots that have no axes, and of all that was taken out of the tensors.
+    log_factor: float
 
 
-def forward_pass(
-    problem: Problem, chosen: Flags, fate: Ints, in_logs: bool, job: str, way_out: str
-) -> ForwardPass | None:
-    """Run a plan in which each `chosen` variable is an axis, or return None if zeros make that pointless."""
-    draft, tiny = draft_for(problem, chosen, chosen, fate)
-    if draft is None:
-        return None
-    with running(draft, tiny, job, way_out):
-        plan, weights = draft.scheduled(), problem.log_weights if in_logs else problem.weights
-        cells, shifts, everything = (
-            np.empty(plan.start[-1]),
-            np.zeros(len(plan.rank)),
-            np.ones(len(plan.tables), bool),
-        )
-        tables = problem.structure.tables
-        transfer(tables, draft.domains, plan, weights, cells, in_logs, everything, NOTHING, NOTHING, False)
-        forward(plan, draft.domains.size, cells, in_logs, False, shifts)
-    return ForwardPass(draft.domains, plan, cells, float(shifts.sum()), tiny)
+def forward_pass(parts: Parts, part: int, in_logs: bool) -> ForwardPass:
+    """Run one of the parts."""
+    problem, plan, shifts = parts.problem, parts.plan, np.zeros(len(parts.plan.rank))
+    domains, weights = parts.domains(part), problem.log_weights if in_logs else problem.weights
+    cells = load_tables(problem.structure.tables, domains, plan, weights, in_logs)
+    forward(plan, domains.size, cells, in_logs, False, shifts)
+    constants = cells[plan.start[plan.roots[plan.rank[plan.roots] == 0]]]
+    with np.errstate(divide="ignore"):
+        log_factor = shifts.sum() + (constants if in_logs else np.log(constants)).sum() + problem.log_scale
+    return ForwardPass(domains, plan, cells, float(log_factor))
+
+
+def needs_logs(problem: Problem, log_evidence: float) -> bool:
+    """Whether plain numbers could underflow on a problem with this log P(e)."""
+    return log_evidence - problem.log_scale < math.log(SMALLEST_TRUSTED)

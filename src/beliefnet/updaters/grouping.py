@@ -9,8 +9,8 @@ from beliefnet.kernels.jit import interpreted
 from beliefnet.model.arrays import Flags, Ints
 from beliefnet.model.settings import fits_memory
 from beliefnet.plan.search import draft_plan
+from beliefnet.updaters.drafting import plans_uncompiled
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.solve import plans_uncompiled
 
 _HOPELESS_COST = 1e13
 # Weighing a split takes two more plans, which a question this close to the cost of planning cannot repay.

@@ -17,9 +17,9 @@ from beliefnet.model.network import Network, once_per_network
 from beliefnet.plan.pruning import possible_states, relevant_variables
 from beliefnet.plan.tables import flags_of, states_of
 from beliefnet.updaters.beliefs import Beliefs, Layout, full_layout
+from beliefnet.updaters.drafting import asking_once
 from beliefnet.updaters.problem import Problem, pose
 from beliefnet.updaters.refusal import impossible_evidence, solve_or_refuse
-from beliefnet.updaters.solve import asking_once
 
 # Plain Python sums a joint of this many rows in about the time that Numba takes to load.
 _MOST_INTERPRETED_ROWS = 4096

@@ -9,7 +9,7 @@ from beliefnet.kernels.layout import Tables
 from beliefnet.model.arrays import Floats
 from beliefnet.model.expression import AllOf, Among, Formula
 from beliefnet.model.gates import NoisyMax
-from beliefnet.model.network import Network
+from beliefnet.model.network import Network, once_per_network
 from beliefnet.plan.tables import pack_tables
 
 # A noisy gate with more rows than this is cheaper as a chain of small tables.
@@ -24,22 +24,21 @@ class NumberedNetwork:
     """
 
     def __init__(self, network: Network, forced: Collection[int] = ()) -> None:
+        own_tables, special = _own_tables(network)
         self.parents: list[Sequence[int]] = list(network.parent_indices)
-        self.tables: list[Floats] = [np.ones(len(node.states)) for node in network.nodes]
+        self.tables: list[Floats] = list(own_tables)
         self.order: list[int] = []
         self.guards: dict[int, int] = {}
-        undefined = {}
+        self.manipulated, undefined = bool(forced), {}
         for variable in network.topological_order:
-            node, parents = network.nodes[variable], self.parents[variable]
             if variable in forced:
-                self.parents[variable] = ()
-            elif node.gate and math.prod(len(rows) for rows in node.gate.effects) > _MOST_GATE_ROWS:
-                self._chain_gate(variable, node.gate)
-            elif math.isnan(node.table.sum()):
-                self.tables[variable] = np.nan_to_num(node.table, nan=1 / len(node.states))
-                undefined[variable] = parents, np.isnan(node.table[..., 0])
-            else:
-                self.tables[variable] = node.table
+                self.parents[variable], self.tables[variable] = (), np.ones(own_tables[variable].shape[-1])
+            elif variable in special and (gate := special[variable]):
+                self._chain_gate(variable, gate)
+            elif variable in special:
+                table = own_tables[variable]
+                self.tables[variable] = np.nan_to_num(table, nan=1 / table.shape[-1])
+                undefined[variable] = self.parents[variable], np.isnan(table[..., 0])
             self.order.append(variable)
         for variable, (parents, rows) in undefined.items():
             self.guards[self.add_test(parents, rows)] = variable
@@ -83,3 +82,22 @@ class NumberedNetwork:
         for parent, effect in zip(self.parents[variable], gate.effects, strict=True):
             link = (self.add(*link), parent), np.einsum("pe,seo->spo", effect, outcome)
         self.parents[variable], self.tables[variable] = link
+
+
+def cell_count(network: Network) -> int:
+    """The size of a network's tables, leaving out its wide gates."""
+    return sum(table.size for table in _own_tables(network)[0])
+
+
+@once_per_network
+def _own_tables(network: Network) -> tuple[list[Floats], dict[int, NoisyMax | None]]:
+    """Each node's table, and the nodes that need more: a wide gate, or None for undefined rows."""
+    special: dict[int, NoisyMax | None] = {
+        variable: gate
+        for variable, node in enumerate(network.nodes)
+        if (gate := node.gate) and math.prod(len(rows) for rows in gate.effects) > _MOST_GATE_ROWS
+    }
+    tables = [gate.leak if (gate := special.get(v)) else node.table for v, node in enumerate(network.nodes)]
+    if np.isnan(np.concatenate(tables, axis=None)).any():
+        special |= {variable: None for variable, table in enumerate(tables) if math.isnan(table.sum())}
+    return tables, special

@@ -2,25 +2,28 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
 from beliefnet.kernels.layout import NARROW, WIDE, Tables
-from beliefnet.model.arrays import Flags, Floats
+from beliefnet.model.arrays import Flags, Floats, frozen
 from beliefnet.model.evidence import Scenario
 from beliefnet.model.expression import Formula, variables_of
 from beliefnet.model.network import Network, once_per_network
 from beliefnet.plan.search import draft_plan
-from beliefnet.plan.tables import flags_of, group_starts, states_of
-from beliefnet.updaters.numbered import NumberedNetwork
+from beliefnet.plan.tables import flags_of, states_of
+from beliefnet.updaters.numbered import NumberedNetwork, cell_count
 
 if TYPE_CHECKING:
     from beliefnet.kernels.circuit import Circuit
 
 _SMALLEST_DOUBLE = math.ulp(0.0)
-_STRUCTURES_KEPT = 64
+_TRUE = frozen(np.array([0.0, 1.0]))
+_STRUCTURES_KEPT, _CELLS_KEPT, _VARIABLE_CELLS = 64, 1 << 22, 20
+# A first answer waits for the circuit, and each set of manipulated variables needs its own.
+_MOST_TERMS, _MOST_MANIPULATED_TERMS = 1_500_000, 15_000
 _LONGEST_UNSORTED_CHAIN = 4
 
 
@@ -33,7 +36,9 @@ class Structure:
     def __init__(self, numbered: NumberedNetwork, variable_count: int, reusable: bool) -> None:
         self.tables: Tables = numbered.packed()
         self.guards = numbered.guards
-        self.reusable = reusable
+        self._most_terms = (
+            (_MOST_MANIPULATED_TERMS if numbered.manipulated else _MOST_TERMS) if reusable else 0
+        )
         self.variable_count = variable_count
         self.state_count = int(self.tables.state_start[variable_count])
         self.guard_states = states_of(self.tables, list(self.guards))[1::2]
@@ -60,12 +65,15 @@ class Structure:
         """From weights on every state to every marginal, if that beats planning each case."""
         from beliefnet.plan.circuit import compile_marginals
 
+        most_terms = min(self.case_effort, self._most_terms)
+        if len(self.tables.entry_value) > most_terms:
+            return None
         variables, ones = range(self.variable_count), np.ones(self.tables.state_start[-1])
         outputs = [*variables, *self.guards]
-        # The first answer waits for this, so long shots are not tried.
-        return compile_marginals(
-            self.tables, ones, variables, outputs, self.case_effort, products_per_term=3
-        )[0]
+        return compile_marginals(self.tables, ones, variables, outputs, most_terms, products_per_term=3)[0]
+
+
+_Tested: TypeAlias = tuple[Structure, tuple[int, ...]]
 
 
 class Problem(NamedTuple):
@@ -84,44 +92,48 @@ class Problem(NamedTuple):
 
 def pose(network: Network, scenario: Scenario, events: Sequence[Formula] = ()) -> Problem:
     """Turn a scenario into weights. Its conditions, and any `events`, become extra variables."""
-    structure, tests = _structures(network)(frozenset(scenario.forced)), []
-    if formulas := [*scenario.conditions, *events]:
-        numbered = NumberedNetwork(network, scenario.forced)
-        place = _place_in_tree(structure, formulas)
-        tests = [numbered.add_formula(formula, place) for formula in formulas]
-        structure = Structure(numbered, len(network), reusable=False)
-
-    state_count = structure.tables.state_start[-1]
-    weights, log_weights, log_scale = np.ones(state_count), np.zeros(state_count), 0.0
-    factors = [
-        *scenario.forced.items(),
-        *((finding.variable, finding.weights) for finding in scenario.findings),
-    ]
-    factors += [(test, np.array([0.0, 1.0])) for test in tests[: len(scenario.conditions)]]
-    if factors:
-        variables, vectors = zip(*factors, strict=True)
-        states, starts = states_of(structure.tables, variables), group_starts(structure.tables, variables)
-        values = np.concatenate(vectors)
-        scales = np.maximum.reduceat(values, starts[:-1])
-        scales[: len(scenario.forced)] = scales[scales == 0] = 1.0
-        log_scale, scales = math.fsum(np.log(scales).tolist()), np.repeat(scales, np.diff(starts))
-        np.multiply.at(weights, states, values / scales)
-        np.add.at(log_weights, states, np.log(np.where(values > 0, values, scales)) - np.log(scales))
-        np.maximum(weights, _SMALLEST_DOUBLE, out=weights)
-        weights[states[values == 0]] = 0.0
-    return Problem(structure, weights, log_weights, log_scale, tuple(tests[len(scenario.conditions) :]))
+    structure, tests = _structures(network)(frozenset(scenario.forced), (*scenario.conditions, *events))
+    factors = [*scenario.forced.items(), *((f.variable, f.weights) for f in scenario.findings)]
+    factors += [(test, _TRUE) for test in tests[: len(scenario.conditions)]]
+    state_start = structure.tables.state_start
+    weights, log_weights = np.ones(state_start[-1]), np.zeros(state_start[-1])
+    log_scales, ruled_out = [], []
+    for place, (variable, vector) in enumerate(factors):
+        values = vector.tolist()
+        scale = 1.0 if place < len(scenario.forced) else max(values) or 1.0
+        log_scales.append(math.log(scale))
+        for state, value in enumerate(values, state_start.item(variable)):
+            if not value:
+                ruled_out.append(state)
+            elif value != scale:
+                weights[state] = max(weights.item(state) * (value / scale), _SMALLEST_DOUBLE)
+                log_weights[state] = log_weights.item(state) + math.log(value) - log_scales[-1]
+    weights.put(ruled_out, 0.0)
+    return Problem(structure, weights, log_weights, math.fsum(log_scales), tests[len(scenario.conditions) :])
 
 
 @once_per_network
-def _structures(network: Network) -> Callable[[frozenset[int]], Structure]:
-    @lru_cache(_STRUCTURES_KEPT)
-    def structure(forced: frozenset[int]) -> Structure:
-        return Structure(NumberedNetwork(network, forced), len(network), reusable=True)
+def _structures(network: Network) -> Callable[[frozenset[int], tuple[Formula, ...]], _Tested]:
+    """From the forced variables and some formulas to their structure, and a variable that tests each formula."""
 
+    def build(forced: frozenset[int], formulas: tuple[Formula, ...]) -> _Tested:
+        numbered = NumberedNetwork(network, forced)
+        place = _place_in_tree(lambda: structure(forced, ())[0], formulas)
+        tests = tuple(numbered.add_formula(formula, place) for formula in formulas)
+        return Structure(numbered, len(network), reusable=not formulas), tests
+
+    def structure(forced: frozenset[int], formulas: tuple[Formula, ...]) -> _Tested:
+        return changed(forced, formulas) if forced or formulas else plain()
+
+    plain = cache(partial(build, frozenset(), ()))
+    size = len(network) * _VARIABLE_CELLS + cell_count(network)
+    changed = lru_cache(min(_CELLS_KEPT // size + 2, _STRUCTURES_KEPT))(build)
     return structure
 
 
-def _place_in_tree(structure: Structure, formulas: Sequence[Formula]) -> Callable[[Formula], int]:
+def _place_in_tree(
+    untested: Callable[[], Structure], formulas: Sequence[Formula]
+) -> Callable[[Formula], int]:
     """Orders tests as the contraction tree meets their variables.
 
     A chain in that order crosses each branch of the tree twice at most, so it hardly widens the plan.
@@ -129,6 +141,7 @@ def _place_in_tree(structure: Structure, formulas: Sequence[Formula]) -> Callabl
     tested = [variable for formula in formulas for variable in variables_of(formula)]
     turn: dict[int, int] = {}
     if len(tested) > _LONGEST_UNSORTED_CHAIN:
+        structure = untested()
         tables, ones = structure.tables, np.ones(structure.tables.state_start[-1])
         draft = draft_plan(tables, ones, flags_of(tables, tested), structure.none, structure.all_summed)
         if draft and draft.memory < 2.0**62:

@@ -24,11 +24,18 @@ def solve_or_refuse(
 ) -> tuple[float, Floats]:
     """As `solve`, but raises where there is no answer. `wanted` comes from `Structure.wanted`."""
     log_evidence, marginals = solve(problem, wanted)
+    refuse_if_unanswered(network, scenario, problem, log_evidence, marginals)
+    return log_evidence, marginals
+
+
+def refuse_if_unanswered(
+    network: Network, scenario: Scenario, problem: Problem, log_evidence: float, marginals: Floats
+) -> None:
+    """Raise if what `solve` gave shows the evidence impossible, or an undefined row possible."""
     if log_evidence == -math.inf:
         raise impossible_evidence(network, scenario)
     if problem.structure.guards and marginals[problem.structure.guard_states].any():
         raise undefined_row(network, problem)
-    return log_evidence, marginals
 
 
 def impossible_evidence(network: Network, scenario: Scenario) -> ImpossibleEvidenceError:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefnet.kernels.circuit import Circuit
+from beliefnet.kernels.findings import FINDING_BYTES, pack_findings
 from beliefnet.kernels.lanes import LANES
 from beliefnet.kernels.threads import in_chunks
 from beliefnet.model.arrays import Flags, Ints
@@ -17,10 +18,11 @@ from beliefnet.model.network import Network
 from beliefnet.model.settings import format_size, memory_limit, thread_count
 from beliefnet.plan.circuit import Compiled
 from beliefnet.plan.search import draft_plan
-from beliefnet.plan.tables import group_starts, states_of
+from beliefnet.plan.tables import group_starts
 from beliefnet.updaters.devices import require_device
 from beliefnet.updaters.problem import Problem, pose
 from beliefnet.updaters.refusal import impossible_evidence, undefined_row
+from beliefnet.updaters.solve import with_findings
 
 # Rough nanoseconds: to run one term of a circuit for one case in lanes, and to compile it.
 _TERM_RUN, _TERM_BUILD = 0.2, 80
@@ -52,16 +54,19 @@ class CaseSeries:
         self._scenario = resolve(network, None, do)
         self.prior = pose(network, self._scenario)
         self.input_start = group_starts(self.prior.structure.tables, self.observed)
-        self._states = states_of(self.prior.structure.tables, self.observed)
-        self._column = np.repeat(np.arange(len(self.observed)), np.diff(self.input_start))
-        self._code = np.arange(len(self._states)) - self.input_start[self._column]
+        self._first_state = self.prior.structure.tables.state_start[list(self.observed)]
+        self._state_stop = self._first_state + np.diff(self.input_start)
         self._conflicts: list[_Conflict] = []
 
     def problem_for(self, case: Ints) -> Problem:
         """The problem that one case's codes pose."""
-        code, weights = case[self._column], self.prior.weights.copy()
-        weights[self._states[(code >= 0) & (code != self._code)]] = 0.0
-        return self.prior._replace(weights=weights)
+        return with_findings(self.prior, self.findings(case[:, None])[0])
+
+    def findings(self, codes: Ints) -> tuple[bytes, Ints]:
+        """Some cases' findings, packed end to end, and where each case's end."""
+        cases, columns = np.nonzero(codes.T >= 0)
+        packed = pack_findings(self._first_state[columns], self._state_stop[columns], codes[columns, cases])
+        return packed, FINDING_BYTES * np.cumsum(np.bincount(cases, minlength=codes.shape[1]))
 
     def circuit(
         self,

@@ -14,8 +14,8 @@ from beliefnet.model.errors import BeliefnetError
 from beliefnet.model.network import Network
 from beliefnet.model.table import Table
 from beliefnet.updaters.beliefs import Beliefs
+from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.junction_tree.structure import JunctionTree
-from beliefnet.updaters.solve import one_off
 from beliefnet.views.network_picture import beliefs_picture, draw
 from beliefnet.views.svg import Markup, Picture, element
 from beliefnet.views.terminal import probability_text

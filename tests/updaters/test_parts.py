@@ -10,8 +10,9 @@ from numpy.testing import assert_allclose
 import beliefnet as bn
 from beliefnet.model.evidence import resolve
 from beliefnet.model.progress import reporting
+from beliefnet.updaters.drafting import draft_for
 from beliefnet.updaters.problem import pose
-from beliefnet.updaters.solve import draft_for, solve
+from beliefnet.updaters.solve import solve
 
 
 def test_slices_match_enumeration_and_the_whole_plans_counts():

@@ -1,0 +1,41 @@
+"""The joint posterior of some variables, as an array."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from beliefnet.kernels.layout import KEPT
+from beliefnet.model.arrays import Floats
+from beliefnet.plan.tables import flags_of
+from beliefnet.updaters.forward_pass import forward_pass, needs_logs
+from beliefnet.updaters.parts import Job, plan_parts
+from beliefnet.updaters.problem import Problem
+
+
+def joint_posterior(problem: Problem, variables: Sequence[int], log_evidence: float, job: Job) -> Floats:
+    """An axis for each variable, over all its states. `log_evidence` is the problem's own, and finite."""
+    tables, in_logs = problem.structure.tables, needs_logs(problem, log_evidence)
+    kept, state_start = flags_of(tables, variables), tables.state_start
+    parts = plan_parts(problem, kept, job, kept, KEPT * kept.astype(np.int64))
+    assert parts is not None
+
+    def share(part: int) -> tuple[Any, Floats]:
+        domains, plan, cells, log_factor = forward_pass(parts, part, in_logs)
+        # One root holds all the variables that are still uncertain.
+        values = np.array([0.0 if in_logs else 1.0])
+        for root in plan.roots[plan.rank[plan.roots] > 0]:
+            axes = plan.axes[root, : plan.rank[root]].tolist()
+            values = cells[plan.start[root] : plan.start[root + 1]].reshape(domains.size[axes])
+            values = values.transpose([axes.index(variable) for variable in variables if variable in axes])
+        lift = log_factor - log_evidence
+        values = np.exp(values + lift) if in_logs else values * math.exp(lift)
+        possible = [domains.states[state_start[v] :][: domains.size[v]] for v in variables]
+        return np.ix_(*possible), values.reshape([len(states) for states in possible])
+
+    table = np.zeros([state_start[v + 1] - state_start[v] for v in variables])
+    for place, values in parts.each(share):
+        table[place] += values
+    table /= table.sum()
+    return table

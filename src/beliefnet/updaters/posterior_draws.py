@@ -1,0 +1,64 @@
+"""Exact, independent draws from a posterior, by walking a plan back from its roots."""
+
+import numpy as np
+
+from beliefnet.kernels.randomness import stream_of
+from beliefnet.kernels.threads import in_chunks
+from beliefnet.kernels.traceback import draw_states
+from beliefnet.model.arrays import Ints
+from beliefnet.plan.pruning import relevant_variables
+from beliefnet.updaters.forward_pass import ForwardPass, forward_pass, needs_logs
+from beliefnet.updaters.parts import Job, plan_parts
+from beliefnet.updaters.problem import Problem
+
+_JOB = Job("Exact sampling", "Observe more variables, which narrows the plan.")
+_CHUNK_CELLS = 1 << 16
+
+
+class PosteriorDraws:
+    """The endless series of samples that a seed stands for. `log_evidence` is the problem's own, and finite."""
+
+    def __init__(self, problem: Problem, log_evidence: float, seed: int) -> None:
+        self._structure, self._seed, self._in_logs = (
+            problem.structure,
+            seed,
+            needs_logs(problem, log_evidence),
+        )
+        # Only the ancestors of the evidence need a plan; the other variables follow their own tables.
+        self._planned = relevant_variables(self._structure.tables, problem.weights, self._structure.none)
+        parts = plan_parts(problem, self._planned, _JOB, self._planned)
+        assert parts is not None
+        self._parts = parts
+        self._whole = next(parts.each(self._run)) if parts.count == 1 else None
+        if self._whole is None:
+            logs = np.fromiter(parts.each(lambda part: self._run(part).log_factor), float)
+            self._running_total = np.cumsum(np.exp(logs - logs.max()))
+
+    def draw(self, first: int, count: int) -> Ints:
+        """`codes[variable, sample]` for `count` samples of the series, from number `first`."""
+        codes = np.empty((self._structure.variable_count, count), np.int32)
+        if self._whole:
+            self._walk(self._whole, first, np.arange(count), codes)
+        elif count:
+            # Each sample picks a part by its probability, and each part that was picked is run again.
+            shares = np.random.Generator(np.random.PCG64(self._seed).advance(first)).random(count)
+            picked = np.searchsorted(self._running_total, shares * self._running_total[-1], side="right")
+
+            def walk_part(part: int) -> None:
+                self._walk(self._run(part), first, np.flatnonzero(picked == part), codes)
+
+            list(self._parts.each(walk_part, np.unique(picked).tolist()))
+        return codes
+
+    def _run(self, part: int) -> ForwardPass:
+        return forward_pass(self._parts, part, self._in_logs)
+
+    def _walk(self, passed: ForwardPass, first: int, columns: Ints, codes: Ints) -> None:
+        fixed = self._structure.tables, *passed[:3], self._in_logs, self._planned, stream_of(self._seed)
+
+        def draw_some(start: int, stop: int) -> None:
+            block = np.empty((stop - start, len(self._planned)), np.int32)
+            draw_states(*fixed, first + columns[start:stop], block)
+            codes[:, columns[start:stop]] = block.T[: len(codes)]
+
+        in_chunks(draw_some, len(columns), _CHUNK_CELLS // len(self._planned) + 1)
