@@ -11,11 +11,13 @@ from numpy.testing import assert_allclose
 import beliefnet as bn
 from beliefnet.kernels.propagate import propagate
 from beliefnet.model.evidence import resolve
+from beliefnet.plan.pruning import possible_states
 from beliefnet.plan.search import draft_plan
 from beliefnet.updaters.batch import BatchUpdater
 from beliefnet.updaters.drafting import one_off
 from beliefnet.updaters.problem import pose
 from beliefnet.updaters.series import CaseSeries
+from beliefnet.updaters.solve import solve
 
 CLOSE = {"rtol": 0, "atol": 1e-12}
 
@@ -144,3 +146,31 @@ def test_a_chained_noisy_gate_matches_its_full_table(strongest):
         if question.possible:
             beliefs = bn.update(net, question.evidence, do=question.do)
             assert_allclose(beliefs.to_numpy(), question.marginals(), **CLOSE)
+
+
+def test_variables_with_more_states_than_a_strip_or_a_word_match_enumeration():
+    for question in oracle.random_questions(60, seed=5, most_nodes=3, most_states=70):
+        problem = pose(question.net, resolve(question.net, question.evidence, question.do))
+        log, marginals = solve(problem, problem.structure.everything)
+        assert math.exp(log) == pytest.approx(question.weighted.sum(), rel=1e-12, abs=0)
+        if question.possible:
+            assert_allclose(marginals[: problem.structure.state_count], question.marginals(), **CLOSE)
+
+
+def test_following_zeros_rules_out_every_impossible_state_of_a_chain():
+    rng, states = np.random.default_rng(0), range(70)
+    links = [(rng.random((70, 70)) < 0.02) + np.eye(70)[rng.integers(70, size=70)] for _ in range(4)]
+    nodes = [
+        bn.Node(str(i + 1), states, str(i), link / link.sum(axis=1, keepdims=True))
+        for i, link in enumerate(links)
+    ]
+    net = bn.Network([bn.Node("0", states, table=np.full(70, 1 / 70)), *nodes])
+    for evidence in ({}, {"4": [3, 31, 32, 69]}, {"0": 64}, {"1": list(range(30, 70)), "3": list(range(40))}):
+        problem = pose(net, resolve(net, evidence))
+        _, domains = possible_states(problem.structure.tables, problem.weights, problem.structure.everything)
+        weights = problem.weights.reshape(5, 70)
+        ahead, behind = weights.copy(), weights.copy()
+        for i, link in enumerate(links):
+            ahead[i + 1] *= ahead[i] @ link
+            behind[3 - i] *= links[3 - i] @ behind[4 - i]
+        assert (domains.position >= 0).tolist() == (ahead * behind > 0).ravel().tolist()

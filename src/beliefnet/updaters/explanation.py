@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, count
+from itertools import count
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -57,7 +57,12 @@ def explanations(
         found = _best_positions(passed, most)
         return [(log, passed.domains.states[firsts + positions[chosen]]) for log, positions in found]
 
-    return heapq.nlargest(most, chain.from_iterable(parts.each(best_of_part)), key=itemgetter(0))
+    def merge(found: list[tuple[float, Ints]]) -> None:
+        best[:] = heapq.nlargest(most, best + found, key=itemgetter(0))
+
+    best: list[tuple[float, Ints]] = []
+    parts.run(best_of_part, merge)
+    return best
 
 
 def _best_positions(passed: ForwardPass, most: int) -> Iterator[tuple[float, Ints]]:

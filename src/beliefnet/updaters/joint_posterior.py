@@ -35,7 +35,10 @@ def joint_posterior(problem: Problem, variables: Sequence[int], log_evidence: fl
         return np.ix_(*possible), values.reshape([len(states) for states in possible])
 
     table = np.zeros([state_start[v + 1] - state_start[v] for v in variables])
-    for place, values in parts.each(share):
-        table[place] += values
+
+    def add(found: tuple[Any, Floats]) -> None:
+        table[found[0]] += found[1]
+
+    parts.run(share, add)
     table /= table.sum()
     return table

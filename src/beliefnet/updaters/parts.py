@@ -2,9 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from beliefnet.kernels.jit import interpreted
@@ -48,31 +49,37 @@ class Parts:
         with interpreted(tiny):
             self.plan = slicing.draft.scheduled()
 
-    def each(self, task: Callable[[int], _Result], chosen: Sequence[int] | None = None) -> Iterator[_Result]:
-        """What `task` makes of each part, or of the `chosen` ones, in order whatever the threads."""
-        if self.count > 1:
-            return self._on_threads(task, range(self.count) if chosen is None else chosen)
-        run, memory = partial(task, 0), 8 * self.plan.start[-1]
-        with interpreted(self.tiny), reserved_memory(memory) if memory > UNRESERVED_MEMORY else nullcontext():
-            return iter([interruptibly(run) if self._slicing.cost > NOTICEABLE_COST else run()])
-
-    def _on_threads(self, task: Callable[[int], _Result], chosen: Sequence[int]) -> Iterator[_Result]:
+    def run(
+        self,
+        task: Callable[[int], _Result],
+        collect: Callable[[_Result], object],
+        chosen: Sequence[int] | None = None,
+    ) -> None:
+        """Call `task` on each part, or the `chosen` ones, and `collect` what it gives, in the parts' order."""
+        if self.count == 1:
+            whole, memory = partial(task, 0), 8 * self.plan.start[-1]
+            with (
+                interpreted(self.tiny),
+                reserved_memory(memory) if memory > UNRESERVED_MEMORY else nullcontext(),
+            ):
+                collect(interruptibly(whole) if self._slicing.cost > NOTICEABLE_COST else whole())
+            return
+        chosen = range(self.count) if chosen is None else chosen
         report, started, threads = listener.get() or (lambda _: None), time.perf_counter(), thread_count()
         total = len(chosen)
         report(Progress(self._job.name, 0, total, expected_seconds(self._slicing) * total / self.count))
-
-        def begin(place: int) -> Callable[[], _Result]:
-            return in_background(partial(task, chosen[place]))
-
+        begun = (in_background(partial(task, part)) for part in chosen)
         with reserved_memory(self._slicing.draft.memory * threads):
-            under_way = deque(map(begin, range(min(threads, total))))
+            under_way = deque(islice(begun, threads))
             for done in range(1, total + 1):
                 result = under_way.popleft()()
-                if done + threads <= total:
-                    under_way.append(begin(done + threads - 1))
-                seconds_left = (time.perf_counter() - started) * (total / done - 1)
-                report(Progress(self._job.name, done, total, seconds_left))
-                yield result
+                under_way.extend(islice(begun, 1))
+                collect(result)
+                report(
+                    Progress(
+                        self._job.name, done, total, (time.perf_counter() - started) * (total / done - 1)
+                    )
+                )
 
     def domains(self, index: int) -> Domains:
         """The states that one part leaves possible."""

@@ -29,16 +29,19 @@ class PosteriorDraws:
         parts = plan_parts(problem, self._planned, _JOB, self._planned)
         assert parts is not None
         self._parts = parts
-        self._whole = next(parts.each(self._run)) if parts.count == 1 else None
-        if self._whole is None:
-            logs = np.fromiter(parts.each(lambda part: self._run(part).log_factor), float)
-            self._running_total = np.cumsum(np.exp(logs - logs.max()))
+        self._whole: list[ForwardPass] = []
+        if parts.count == 1:
+            parts.run(self._run, self._whole.append)
+        else:
+            logs: list[float] = []
+            parts.run(lambda part: self._run(part).log_factor, logs.append)
+            self._running_total = np.cumsum(np.exp(np.subtract(logs, max(logs))))
 
     def draw(self, first: int, count: int) -> Ints:
         """`codes[variable, sample]` for `count` samples of the series, from number `first`."""
         codes = np.empty((self._structure.variable_count, count), np.int32)
         if self._whole:
-            self._walk(self._whole, first, np.arange(count), codes)
+            self._walk(self._whole[0], first, np.arange(count), codes)
         elif count:
             # Each sample picks a part by its probability, and each part that was picked is run again.
             shares = np.random.Generator(np.random.PCG64(self._seed).advance(first)).random(count)
@@ -47,7 +50,7 @@ class PosteriorDraws:
             def walk_part(part: int) -> None:
                 self._walk(self._run(part), first, np.flatnonzero(picked == part), codes)
 
-            list(self._parts.each(walk_part, np.unique(picked).tolist()))
+            self._parts.run(walk_part, lambda _: None, np.unique(picked).tolist())
         return codes
 
     def _run(self, part: int) -> ForwardPass:

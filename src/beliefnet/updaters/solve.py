@@ -40,9 +40,7 @@ def solve(
     log_evidence = logs.item()
     if math.isnan(log_evidence):
         parts = plan_parts(with_findings(problem, findings), wanted, UPDATING)
-        log_evidence = (
-            min(_add_parts(parts, wanted, marginals[0], counts, derivatives), 0) if parts else -math.inf
-        )
+        log_evidence = _add_parts(parts, wanted, marginals[0], counts, derivatives) if parts else -math.inf
     if derivatives and log_evidence == -math.inf:
         counts[:] = 0.0
     return log_evidence + problem.log_scale, marginals[0]
@@ -112,29 +110,28 @@ def _plan_and_run(
 
 def _add_parts(parts: Parts, wanted: Flags, marginals: Floats, counts: Floats, derivatives: bool) -> float:
     """As `propagate`, over all the parts."""
-    problem, tables = parts.problem, parts.problem.structure.tables
+    problem, tables, split = parts.problem, parts.problem.structure.tables, len(marginals)
+    # The sum of what the parts found is kept divided by exp(log_unit), the largest divisor so far.
+    log_evidence, log_unit, total = -math.inf, -math.inf, np.zeros(split + len(counts))
 
     def run(part: int) -> tuple[float, float, Floats]:
-        found = np.zeros(len(marginals) + len(counts))
-        outputs = found[: len(marginals)], found[len(marginals) :], derivatives
-        return *propagate(
-            tables, parts.domains(part), parts.plan, problem.weights, problem.log_weights, wanted, *outputs
-        ), found
+        found = np.zeros(len(total))
+        case = tables, parts.domains(part), parts.plan, problem.weights, problem.log_weights, wanted
+        return *propagate(*case, found[:split], found[split:], derivatives), found
 
-    # The sum of what the parts found is kept divided by exp(log_unit), the largest scale so far.
-    log_evidence, log_unit, total = -math.inf, -math.inf, np.zeros(len(marginals) + len(counts))
-    for log_part, log_scale, found in parts.each(run):
-        if log_scale > -math.inf:
-            log_evidence, unit = float(np.logaddexp(log_evidence, log_part)), max(log_unit, log_scale)
-            total, log_unit = _scaled(total, log_unit - unit) + _scaled(found, log_scale - unit), unit
+    def add(result: tuple[float, float, Floats]) -> None:
+        nonlocal log_evidence, log_unit, total
+        log_part, log_divisor, found = result
+        if log_divisor > -math.inf:
+            log_evidence, unit = float(np.logaddexp(log_evidence, log_part)), max(log_unit, log_divisor)
+            total, log_unit = _scaled(total, log_unit - unit) + _scaled(found, log_divisor - unit), unit
+
+    parts.run(run, add)
     if log_evidence > -math.inf:
-        total = _scaled(total, log_unit - log_evidence)
-        counts += total[len(marginals) :]
-        sums = np.repeat(
-            np.add.reduceat(total[: len(marginals)], tables.state_start[:-1]), np.diff(tables.state_start)
-        )
-        np.divide(total[: len(marginals)], sums, out=marginals, where=sums > 0)
-    return log_evidence
+        counts += _scaled(total, log_unit - log_evidence)[split:]
+        sums = np.repeat(np.add.reduceat(total[:split], tables.state_start[:-1]), np.diff(tables.state_start))
+        np.divide(total[:split], sums, out=marginals, where=sums > 0)
+    return min(log_evidence, 0.0)
 
 
 def _scaled(values: Floats, log_factor: float) -> Floats:
