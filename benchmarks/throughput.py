@@ -5,7 +5,7 @@ from harness import fastest_pass, isolated, print_table
 from networks import load_network
 
 from beliefnet.kernels.circuit import aligned_lanes, execute
-from beliefnet.kernels.lanes import LANES
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.evidence import Scenario
 from beliefnet.plan.circuit import compile_marginals
 from beliefnet.updaters.drafting import draft_for

@@ -59,7 +59,7 @@ def test_a_plan_for_the_findings_gives_marginals_and_family_counts(in_logs, runs
         # Plain weights of zero leave only the pass in logs, which asking for derivatives forces.
         weights = problem.weights * (not in_logs)
         case = tables, draft.domains, plan, weights, problem.log_weights, wanted
-        log, _ = propagate(*case, marginals, counts, in_logs)
+        log, _ = propagate(*case, np.full(plan.start[-1], np.nan), marginals, counts, in_logs)
         counts *= tables.entry_value if in_logs else 1
         if not question.possible:
             assert log == -math.inf

@@ -8,7 +8,6 @@ import numpy as np
 from beliefnet.kernels.findings import observe
 from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
 from beliefnet.kernels.lanes import (
-    LANES,
     allowed,
     divide,
     load,
@@ -19,6 +18,7 @@ from beliefnet.kernels.lanes import (
     zero_like,
 )
 from beliefnet.kernels.propagate import SMALLEST_TRUSTED
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats, Ints
 
 # Slot 0 holds the number 1, and the inputs follow it.

@@ -4,7 +4,7 @@ import numpy as np
 
 from beliefnet.kernels.circuit import Circuit, aligned_lanes, execute, load_cases, trusted_log
 from beliefnet.kernels.jit import kernel
-from beliefnet.kernels.lanes import LANES
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats, Ints
 
 # Findings whose log probabilities are this close are tied, and the first one is named.

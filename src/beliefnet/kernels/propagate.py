@@ -25,6 +25,7 @@ def propagate(
     weights: Floats,
     log_weights: Floats,
     wanted: Flags,
+    cells: Floats,
     marginals: Floats,
     counts: Floats,
     derivatives: bool,
@@ -35,7 +36,7 @@ def propagate(
     entries are added to `counts` (or their `derivatives`) unless that is empty. The divisor is P(e), except
     that a P(e) of zero can still have derivatives.
     """
-    cells, shifts = np.empty(plan.start[-1]), np.zeros(len(plan.rank))
+    shifts = np.zeros(len(plan.rank))
     everything, nothing = np.ones(len(plan.tables), np.bool_), marginals[:0]
     for attempt in range(_IN_LOGS + 1):
         in_logs = attempt == _IN_LOGS

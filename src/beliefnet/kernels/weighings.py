@@ -4,7 +4,7 @@ import numpy as np
 
 from beliefnet.kernels.circuit import FIRST_INPUT, Circuit, aligned_lanes, execute, trusted_log
 from beliefnet.kernels.jit import kernel
-from beliefnet.kernels.lanes import LANES
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Flags, Floats, Ints
 
 

@@ -9,6 +9,8 @@ from beliefnet.kernels.jit import allocating_kernel, inlined_kernel, kernel, sig
 from beliefnet.kernels.layout import WORD_STATES, Domains, Tables
 from beliefnet.model.arrays import Flags, Floats, Ints
 
+_BLOCK = 64
+
 
 class Scopes(NamedTuple):
     """The tables left to contract, each with those of its variables that have several possible states."""
@@ -24,11 +26,16 @@ class Scopes(NamedTuple):
 def relevant_variables(tables: Tables, weights: Floats, wanted: Flags) -> Flags:
     """The wanted and weighted variables, and their ancestors. Every other table sums to 1."""
     relevant, variable = wanted.copy(), 0
-    for state in range(len(weights)):
-        if weights[state] != 1.0:
-            while tables.state_start[variable + 1] <= state:
-                variable += 1
-            relevant[variable] = True
+    for first in range(0, len(weights), _BLOCK):
+        # Counting runs in vector lanes, and often shows that a block has only ones.
+        stop, others = min(first + _BLOCK, len(weights)), 0
+        for state in range(first, stop):
+            others += weights[unsigned(state)] != 1.0
+        for state in range(first, stop if others else first):
+            if weights[unsigned(state)] != 1.0:
+                while tables.state_start[variable + 1] <= state:
+                    variable += 1
+                relevant[variable] = True
     for turn in range(len(wanted) - 1, -1, -1):
         variable = tables.order[turn]
         if relevant[variable]:
@@ -112,7 +119,7 @@ def possible_states(tables: Tables, weights: Floats, relevant: Flags) -> tuple[b
         if not live_rows:
             return False, domains
 
-        run = 1
+        run = signed(1)
         for member in range(last, first - 1 if live_rows < row_count else last - 1, -1):
             variable = scope[member]
             if member < last:
@@ -151,8 +158,10 @@ def live_scopes(tables: Tables, size: Ints, relevant: Flags, separate: Flags) ->
     count = len(relevant)
     chosen, weighted = np.empty(2 * count, np.int64), np.empty(2 * count, np.bool_)
     start, variables = np.zeros(2 * count + 1, np.int64), np.empty(len(tables.scope), np.int64)
-    used = members = longest_side = 0
-    for table in range(2 * count):
+    used = members = longest_side = separate_count = 0
+    for variable in range(count):
+        separate_count += separate[variable]
+    for table in range(2 * count if separate_count else count):
         owner = table if table < count else table - count
         if not relevant[owner] or (table >= count and not separate[owner]):
             continue
@@ -166,11 +175,3 @@ def live_scopes(tables: Tables, size: Ints, relevant: Flags, separate: Flags) ->
         width = tables.state_start[owner + 1] - tables.state_start[owner]
         longest_side = max(longest_side, width, tables.row_start[table + 1] - tables.row_start[table])
     return Scopes(chosen[:used], weighted[:used], start[: used + 1], variables[:members], longest_side)
-
-
-@allocating_kernel
-def prune(tables: Tables, weights: Floats, wanted: Flags, separate: Flags) -> tuple[bool, Domains, Scopes]:
-    """Whether the zeros allow these weights, the states that they leave, and the tables that matter."""
-    relevant = relevant_variables(tables, weights, wanted)
-    possible, domains = possible_states(tables, weights, relevant)
-    return possible, domains, live_scopes(tables, domains.size, relevant, separate)

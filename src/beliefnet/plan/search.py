@@ -10,7 +10,7 @@ from beliefnet.kernels.layout import Domains, Plan, Tables
 from beliefnet.model.arrays import Flags, Floats, Ints
 from beliefnet.plan.annealing import anneal
 from beliefnet.plan.ordering import Heuristic, greedy_order
-from beliefnet.plan.pruning import Scopes, prune
+from beliefnet.plan.pruning import Scopes, live_scopes, possible_states, relevant_variables
 from beliefnet.plan.schedule import schedule
 from beliefnet.plan.tree import CELL_COST, Tree, build_tree
 
@@ -83,7 +83,9 @@ def search(
     give_up_above: float,
 ) -> tuple[bool, Domains, Scopes, Tree, float]:
     """Whether the findings are possible, then the fields of a `Draft`. An infinite cost means no tree."""
-    possible, domains, scopes = prune(tables, weights, wanted, separate)
+    relevant = relevant_variables(tables, weights, wanted)
+    possible, domains = possible_states(tables, weights, relevant)
+    scopes = live_scopes(tables, domains.size, relevant, separate)
     none, no_axes = np.empty(0, np.int64), np.empty((0, 0), np.int32)
     best = Tree(np.empty((0, 0), np.int64), none, none, no_axes, np.empty(0), np.empty(0))
     best_cost, spent, attempt = math.inf, 0.0, 0

@@ -23,7 +23,7 @@ def trace_steps(plan: Plan, size: Ints, cells: Floats, sums: Sums) -> None:
             wide = start[steps[step, WIDE]] + block * summed * inner
             narrow = start[steps[step, NARROW]] + block // outer * summed * own
             for n in range(own):
-                count = 0
+                count = signed(0)
                 for k in range(summed):
                     pairs[count, 0], present[count] = cells[narrow + k * own + n], k
                     count += 1 if pairs[count, 0] != 0 else 0
@@ -70,7 +70,7 @@ def trace_reverse(sums: Sums, results: Floats) -> None:
 
     derivatives, pairs = np.zeros(count), np.empty((start[count] + 1, 2))
     for current in range(count - 1, 0, -1):
-        uses, use = 0, chain[current]
+        uses, use = signed(0), chain[current]
         while use:
             term = (use - 1) // 2
             pairs[uses, 0] = left[term] if use % 2 else -float(right[term])
@@ -97,7 +97,7 @@ def substitute(sums: Sums, results: Floats, constants: Floats, kept: int, simple
         values[FIRST_INPUT_SUM + old] = add_sum(simpler, pairs, signed(1))
     for current in range(FIRST_INPUT_SUM + len(constants), len(live)):
         if live[current]:
-            count = 0
+            count = signed(0)
             for term in range(sums.start[current], sums.start[current + 1]):
                 factor = sums.left[term]
                 pairs[count, 0] = values[int(-factor)] if factor < 0 else factor

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from beliefnet.updaters.refusal import refuse_if_unanswered
 from beliefnet.updaters.solve import solve, with_findings
 
 _SELECTIONS_KEPT = 256
+_IMPOSSIBLE = -math.inf
 
 
 class ExactUpdater:
@@ -25,6 +26,9 @@ class ExactUpdater:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._layout = full_layout(network)
+        self._size = self._layout.size
+        self._prior = cache(partial(pose, network, Scenario()))
+        self._run_plain: Callable[[bytes, Floats], float] | None = None
         self._packed: dict[str, dict[str, bytes]] = {}
         self._selection = lru_cache(_SELECTIONS_KEPT)(self._select)
 
@@ -37,21 +41,22 @@ class ExactUpdater:
             others = None
         except (KeyError, TypeError, AttributeError):
             findings, others = self._split(evidence)
-        plain, log_evidence = others is None and do is None, math.nan
-        if plain and targets is None and not asking_once.get() and (run := self._run_plain):
-            marginals = np.empty(self._layout.size)
+        plain, circuit_failed = others is None and do is None, False
+        if plain and targets is None and not asking_once.get() and (run := self._run_plain or self._bind()):
+            marginals = np.empty(self._size)
             log_evidence = run(findings, marginals)
-            if log_evidence > -math.inf:
+            if log_evidence > _IMPOSSIBLE:
                 return Beliefs(self._layout, marginals, log_evidence if findings else 0.0, "exact")
+            circuit_failed = True
 
-        problem = self._prior if plain else pose(self._network, resolve(self._network, others, do))
+        problem = self._prior() if plain else pose(self._network, resolve(self._network, others, do))
         variables = None if targets is None else tuple(sorted(self._network.indices(targets)))
-        log_evidence, marginals = answer(problem, variables, findings, try_circuit=math.isnan(log_evidence))
-        if log_evidence == -math.inf or problem.structure.guards:
+        log_evidence, marginals = answer(problem, variables, findings, try_circuit=not circuit_failed)
+        if log_evidence == _IMPOSSIBLE or problem.structure.guards:
             scenario, problem = resolve(self._network, evidence, do), with_findings(problem, findings)
             refuse_if_unanswered(self._network, scenario, problem, log_evidence, marginals)
         layout, states = (
-            (self._layout, slice(self._layout.size)) if variables is None else self._selection(variables)
+            (self._layout, slice(self._size)) if variables is None else self._selection(variables)
         )
         return Beliefs(
             layout, marginals[states], log_evidence if findings or others is not None else 0.0, "exact"
@@ -73,17 +78,12 @@ class ExactUpdater:
                 others[name] = value
         return b"".join(packed), others or None
 
-    @cached_property
-    def _prior(self) -> Problem:
-        return pose(self._network, Scenario())
-
-    @cached_property
-    def _run_plain(self) -> Callable[[bytes, Floats], float] | None:
-        """The circuit, bound to all but the findings: on a small network, each Python step shows."""
-        structure = self._prior.structure
-        if structure.guards or not structure.circuit:
-            return None
-        return partial(_run_case(), *structure.circuit, self._prior.weights)
+    def _bind(self) -> Callable[[bytes, Floats], float] | None:
+        """Bind the circuit to all but the findings: on a small network, each Python step shows."""
+        structure, weights, *_ = self._prior()
+        if not structure.guards and structure.circuit:
+            self._run_plain = partial(_run_case(), *structure.circuit, weights)
+        return self._run_plain
 
     def _select(self, variables: tuple[int, ...]) -> tuple[Layout, Ints]:
         places = (self._layout.places[self._network.names[variable]] for variable in variables)
@@ -102,7 +102,7 @@ def answer(
     if try_circuit and not asking_once.get() and (circuit := structure.circuit):
         marginals = np.empty(len(problem.weights))
         log_evidence = _run_case()(*circuit, problem.weights, findings, marginals)
-        if log_evidence > -math.inf:
+        if log_evidence > _IMPOSSIBLE:
             if structure.guards:
                 guards = marginals[structure.state_count + 1 : len(circuit.outputs) - 1 : 2]
                 marginals[structure.guard_states] = guards.copy()

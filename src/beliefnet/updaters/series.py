@@ -9,7 +9,7 @@ import numpy as np
 
 from beliefnet.kernels.circuit import Circuit
 from beliefnet.kernels.findings import FINDING_BYTES, pack_findings
-from beliefnet.kernels.lanes import LANES
+from beliefnet.kernels.strips import LANES
 from beliefnet.kernels.threads import in_chunks
 from beliefnet.model.arrays import Flags, Ints
 from beliefnet.model.errors import TooLargeError

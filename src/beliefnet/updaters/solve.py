@@ -1,6 +1,7 @@
 """Answers one problem with a plan made for its findings."""
 
 import math
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from beliefnet.kernels.layout import Tables
 from beliefnet.kernels.propagate import propagate
 from beliefnet.kernels.threads import UNRESERVED_MEMORY
 from beliefnet.model.arrays import Flags, Floats, Ints
-from beliefnet.model.settings import fits_memory
+from beliefnet.model.settings import fits_memory, thread_count
 from beliefnet.plan.schedule import schedule
 from beliefnet.plan.search import search
 from beliefnet.updaters.drafting import asking_once
@@ -102,7 +103,7 @@ def _plan_and_run(
         if cost < math.inf:
             plan = schedule(tree, scopes, domains.size)
             if 8 * plan.start[-1] <= UNRESERVED_MEMORY:
-                outputs = marginals[case], counts, derivatives
+                outputs = np.empty(plan.start[-1]), marginals[case], counts, derivatives
                 logs[case] = min(
                     propagate(tables, domains, plan, weights, log_weights, wanted, *outputs)[0], 0.0
                 )
@@ -114,10 +115,17 @@ def _add_parts(parts: Parts, wanted: Flags, marginals: Floats, counts: Floats, d
     # The sum of what the parts found is kept divided by exp(log_unit), the largest divisor so far.
     log_evidence, log_unit, total = -math.inf, -math.inf, np.zeros(split + len(counts))
 
+    # Fresh pages would cost a part as much as its products do.
+    spare: SimpleQueue[Floats] = SimpleQueue()
+    for _ in range(min(parts.count, thread_count())):
+        spare.put(np.empty(parts.plan.start[-1]))
+
     def run(part: int) -> tuple[float, float, Floats]:
-        found = np.zeros(len(total))
+        found, cells = np.zeros(len(total)), spare.get()
         case = tables, parts.domains(part), parts.plan, problem.weights, problem.log_weights, wanted
-        return *propagate(*case, found[:split], found[split:], derivatives), found
+        logs = propagate(*case, cells, found[:split], found[split:], derivatives)
+        spare.put(cells)
+        return *logs, found
 
     def add(result: tuple[float, float, Floats]) -> None:
         nonlocal log_evidence, log_unit, total
