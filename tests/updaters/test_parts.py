@@ -12,33 +12,13 @@ import beliefnet as bn
 from beliefnet.model.evidence import resolve
 from beliefnet.model.progress import reporting
 from beliefnet.plan.slicing import Slicing, slice_plan
+from beliefnet.plan.tables import entries_of
 from beliefnet.updaters import parts
 from beliefnet.updaters import solve as solving
-from beliefnet.updaters.drafting import draft_for
 from beliefnet.updaters.parameters import OpenTables
 from beliefnet.updaters.posterior_draws import PosteriorDraws
 from beliefnet.updaters.problem import pose
 from beliefnet.updaters.solve import solve
-
-
-def test_slices_match_enumeration_and_the_whole_plans_counts():
-    sliced = 0
-    for question in oracle.random_questions(300, seed=30, most_nodes=10, most_states=4):
-        problem = pose(question.net, resolve(question.net, question.evidence, question.do))
-        structure, heard = problem.structure, []
-        draft, _ = draft_for(problem, structure.everything)
-        if draft is None or draft.memory < 40 * len(draft.tree.cells):
-            continue
-        whole, added = np.zeros((2, len(structure.tables.entry_value)))
-        solve(problem, structure.everything, whole)
-        with bn.configure(memory_limit=int(0.8 * draft.memory), threads=2), reporting(heard.append):
-            log_evidence, marginals = solve(problem, structure.everything, added)
-        assert np.exp(log_evidence) == pytest.approx(question.weighted.sum(), rel=1e-12, abs=0)
-        if question.possible:
-            assert_allclose(marginals[: structure.state_count], question.marginals(), rtol=0, atol=1e-12)
-            assert_allclose(added, whole, rtol=0, atol=1e-12)
-            sliced += heard[-1].done == heard[-1].total > 1
-    assert sliced > 30
 
 
 def test_memory_stays_within_the_limit_even_in_logs():
@@ -74,16 +54,18 @@ def test_a_listener_can_stop_the_work():
     assert heard[-1].done < heard[-1].total / 2
 
 
-@pytest.fixture
-def in_parts(monkeypatch):
-    """Cuts every plan that can be cut to 70% of its size, and lists how many parts each then has."""
+@pytest.fixture(params=["slices", "segments"])
+def in_parts(monkeypatch, request):
+    """Cuts every plan that can be cut to 70% of its size, and lists how many pieces of this kind each has."""
     counts = []
 
     def slicing(draft, fixable=None):
         found = slice_plan(draft, 0.7 * draft.memory, math.inf, fixable) or Slicing(draft, [], 1, draft.cost)
-        counts.append(found.count)
+        counts.append(found.count if request.param == "slices" else len(found.scheduled().step_start) - 1)
         return found
 
+    if request.param == "slices":
+        monkeypatch.setattr("beliefnet.plan.slicing.find_segments", lambda *_: None)
     monkeypatch.setattr(parts, "fits_memory", lambda size: size == 0)
     monkeypatch.setattr(parts, "affordable_slicing", slicing)
     monkeypatch.setattr(solving, "fits_memory", lambda _: False)
@@ -97,8 +79,27 @@ def possible_questions(count, seed):
             yield question, [net.names[v] for v in rng.permutation(len(net))[: rng.integers(len(net)) + 1]]
 
 
+def test_marginals_and_counts_in_parts_match_enumeration(in_parts):
+    for question in oracle.random_questions(220, seed=30, most_nodes=10, most_states=4):
+        net = question.net
+        problem = pose(net, resolve(net, question.evidence, question.do))
+        structure, counts = problem.structure, np.zeros(len(problem.structure.tables.entry_value))
+        with bn.configure(threads=2):
+            log_evidence, marginals = solve(problem, structure.everything, counts)
+        assert np.exp(log_evidence) == pytest.approx(question.weighted.sum(), rel=1e-12, abs=0)
+        if question.possible:
+            assert_allclose(marginals[: structure.state_count], question.marginals(), rtol=0, atol=1e-12)
+            for variable, node in enumerate(net):
+                if node.name not in question.do:
+                    family = question.posterior(*node.parents, node.name)[node.table > 0]
+                    assert_allclose(
+                        counts[entries_of(structure.tables, [variable])], family, rtol=0, atol=1e-12
+                    )
+    assert sum(count > 1 for count in in_parts) > 40
+
+
 def test_joints_and_explanations_in_parts_match_enumeration(in_parts):
-    for question, names in possible_questions(120, 31):
+    for question, names in possible_questions(160, 31):
         net, given, table = question.net, question.evidence, question.posterior(*names)
         assert_allclose(bn.joint(net, names, given, do=question.do).to_numpy(), table, rtol=0, atol=1e-12)
         best = bn.k_most_probable(net, 6, given, targets=names, do=question.do)
@@ -166,3 +167,33 @@ def test_every_question_stays_within_the_limit_on_a_wide_network():
         assert heard[-1].done == heard[-1].total > 1
         with bn.configure(memory_limit="400kB", time_limit=0), pytest.raises(bn.TooLargeError):
             ask()
+
+
+@pytest.mark.parametrize("doubt", [0.5, 1e-200], ids=["rescaled", "in logs"])
+def test_a_long_network_needs_no_slices(doubt):
+    rng, states, length = np.random.default_rng(0), range(30), 400
+    links, sensor = rng.dirichlet(np.ones(30), (length, 30)), rng.dirichlet(np.ones(30), 30)
+    nodes = [bn.Node("X0", states, table=links[0, 0])]
+    nodes += [bn.Node(f"X{t}", states, f"X{t - 1}", links[t]) for t in range(1, length)]
+    nodes += [bn.Node(f"Y{t}", states, f"X{t}", sensor) for t in range(length)]
+    net, seen, doubts = bn.Network(nodes), rng.integers(30, size=length), np.r_[doubt, np.ones(29)]
+    evidence = {f"Y{t}": str(y) for t, y in enumerate(seen)} | {"X0": bn.Likelihood(dict(enumerate(doubts)))}
+
+    ahead, behind, log_evidence = sensor[:, seen].T.copy(), np.ones((length, 30)), 0.0
+    for t in range(length):
+        ahead[t] *= ahead[t - 1] @ links[t] if t else links[0, 0] * doubts
+        log_evidence += np.log(ahead[t].sum())
+        ahead[t] /= ahead[t].sum()
+    for t in range(length - 2, -1, -1):
+        behind[t] = links[t + 1] @ (sensor[:, seen[t + 1]] * behind[t + 1])
+        behind[t] /= behind[t].sum()
+    expected = ahead * behind / (ahead * behind).sum(axis=1, keepdims=True)
+
+    best = bn.most_probable(net, evidence)
+    assert bn.summarise(net, evidence).plan_bytes > 3e6
+    with bn.configure(memory_limit="400kB", threads=2):
+        assert bn.summarise(net, evidence).slices == 1
+        beliefs = bn.update(net, evidence)
+        assert bn.most_probable(net, evidence).states == best.states
+    assert_allclose(beliefs.to_numpy()[: expected.size], expected.ravel(), rtol=1e-11, atol=0)
+    assert beliefs.log_evidence == pytest.approx(log_evidence, rel=1e-13)

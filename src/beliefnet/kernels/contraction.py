@@ -100,15 +100,29 @@ def _multiply(
 
 
 @kernel
-def forward(plan: Plan, size: Ints, cells: Floats, in_logs: bool, rescale: bool, shifts: Floats) -> None:
-    """Fill each step's result. In logs or with `rescale`, `shifts` gets the log of a factor taken out of it."""
+def forward(
+    plan: Plan,
+    segment: int,
+    size: Ints,
+    cells: Floats,
+    in_logs: bool,
+    rescale: bool,
+    shifts: Floats,
+    again: bool,
+) -> None:
+    """Fill the results of a segment's steps; but not the kept ones `again`, as they may now hold derivatives.
+
+    In logs or with `rescale`, `shifts` gets the log of a factor taken out of each.
+    """
     steps, axes, rank, start = plan.steps, plan.axes, plan.rank, plan.start
     stride = np.empty(len(size), np.int64)
     offsets = np.empty((3, plan.scratch), np.int64)
     rows = np.empty(2 * plan.scratch + LANES)
-    for step in range(len(steps)):
-        shared, outer, summed, inner, own = prepare_step(steps, step, axes, rank, size, stride, offsets)
+    for step in range(plan.step_start[segment], plan.step_start[segment + 1]):
         result, maximise = steps[step, RESULT], steps[step, FATE] == MAXIMISED
+        if again and start[result] < plan.kept_cells:
+            continue
+        shared, outer, summed, inner, own = prepare_step(steps, step, axes, rank, size, stride, offsets)
         for part in range(shared):
             narrow = start[steps[step, NARROW]] + part * summed * own
             for block in range(part * outer, (part + 1) * outer):
@@ -121,7 +135,7 @@ def forward(plan: Plan, size: Ints, cells: Floats, in_logs: bool, rescale: bool,
                     for m in range(inner):
                         cells[unsigned(target + offsets[2, m])] = rows[unsigned(n % 2 * inner + m)]
         if in_logs or rescale:
-            shifts[result] = _level(cells, start[result], start[result + 1], in_logs)
+            shifts[result] = _level(cells, start[result], plan.end[result], in_logs)
 
 
 @inner_kernel
@@ -156,6 +170,7 @@ def _dot(cells: Floats, first: int, others: Floats, other: int, width: int, in_l
 @allocating_kernel
 def reverse(
     plan: Plan,
+    segment: int,
     domains: Domains,
     state_start: Ints,
     cells: Floats,
@@ -165,18 +180,18 @@ def reverse(
     at_zeros: bool,
     marginals: Floats,
 ) -> None:
-    """Replace each `needed` tensor by the derivatives of log P(e) with respect to it.
+    """Replace each `needed` operand in a segment by the derivatives of log P(e) with respect to it.
 
-    The roots must hold theirs already. Unless `at_zeros`, a cell of value zero may get zero.
+    Its kept results must hold theirs already. Unless `at_zeros`, a cell of value zero may get zero.
     A step with a needed result also adds the posteriors of the variables that it removes to `marginals`.
     """
     steps, axes, rank, start, size = plan.steps, plan.axes, plan.rank, plan.start, domains.size
     stride = np.empty(len(size), np.int64)
     offsets = np.empty((3, plan.scratch), np.int64)
-    rows, incoming = np.empty(2 * plan.scratch + LANES), np.empty(plan.scratch)
-    narrow_sums, shares = np.empty(plan.scratch), np.empty(plan.scratch)
+    rows, incoming = np.empty(2 * plan.scratch + LANES), np.empty(plan.panel)
+    narrow_sums, shares = np.empty(plan.panel), np.empty(plan.scratch)
     nothing = -math.inf if in_logs else 0.0
-    for step in range(len(steps) - 1, -1, -1):
+    for step in range(plan.step_start[segment + 1] - 1, plan.step_start[segment] - 1, -1):
         result = steps[step, RESULT]
         if not needed[result]:
             continue

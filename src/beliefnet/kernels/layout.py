@@ -44,7 +44,8 @@ class Plan(NamedTuple):
     """Pairwise contractions. The first `len(tables)` tensors are tables; steps make the others.
 
     A step multiplies a wide tensor laid out [shared, outer, summed, inner] by a narrow one laid out
-    [shared, summed, own], and adds over the summed axes.
+    [shared, summed, own], and adds over the summed axes. Most plans have one segment; several take turns in
+    the same cells.
     """
 
     tables: Ints
@@ -53,8 +54,15 @@ class Plan(NamedTuple):
     roots: Ints  # the tensors that no step uses; their product is the result
     rank: Ints  # by tensor
     axes: Ints  # (tensor, axis) → variable
-    start: Ints  # by tensor, into one array that holds all their cells
-    scratch: int  # working space that a step or table needs
+    start: Ints  # by tensor, into one array that holds all their cells; then that array's length
+    end: Ints
+    scratch: (
+        int  # the longest side of any table, or of any step: its blocks, or its summed, inner or own cells
+    )
+    panel: int  # the most cells of a result or a narrow operand that one block touches
+    step_start: Ints  # by segment
+    segment: Ints  # by tensor: the one that makes or loads it
+    kept_cells: int  # those of the tensors that outlive their segment, which come first
 
 
 RESULT, WIDE, NARROW, SHARED_AXES, OUTER_AXES, SUMMED_AXES, FATE, STEP_FIELDS = range(8)

@@ -11,11 +11,12 @@ from beliefnet.kernels.layout import Domains, Plan, Tables
 from beliefnet.model.arrays import Flags, Floats
 
 
-def load_tables(tables: Tables, domains: Domains, plan: Plan, weights: Floats, in_logs: bool) -> Floats:
-    """New cells for a plan, with its tables copied in."""
-    cells, everything, nothing = np.empty(plan.start[-1]), np.ones(len(plan.tables), bool), np.empty(0)
-    transfer(tables, domains, plan, weights, cells, in_logs, everything, nothing, nothing, False)
-    return cells
+def load_tables(
+    tables: Tables, domains: Domains, plan: Plan, segment: int, weights: Floats, cells: Floats, in_logs: bool
+) -> None:
+    """Copy all of a segment's tables into their tensors."""
+    everything, nothing = np.ones(len(plan.tables), bool), np.empty(0)
+    transfer(tables, domains, plan, segment, weights, cells, in_logs, everything, nothing, nothing, False)
 
 
 @kernel
@@ -23,6 +24,7 @@ def transfer(
     tables: Tables,
     domains: Domains,
     plan: Plan,
+    segment: int,
     weights: Floats,
     cells: Floats,
     in_logs: bool,
@@ -31,7 +33,7 @@ def transfer(
     counts: Floats,
     derivatives: bool,
 ) -> None:
-    """Copy the `chosen` tables, weighted, into their tensors; or, given `marginals`, read posteriors back.
+    """Copy a segment's `chosen` tables, weighted, into their tensors; or, given `marginals`, read them back.
 
     Reading back needs the tensors to hold derivatives. It adds each entry's posterior probability to `counts`
     unless that is empty, or with `derivatives` the derivative of log P(e) by the entry. It fills `marginals`
@@ -45,11 +47,11 @@ def transfer(
     place_of, weight_of = np.empty(plan.scratch, np.int64), np.empty(plan.scratch)
     loading, counting = len(marginals) == 0, len(counts) > 0
     nothing, one = (-math.inf, 0.0) if in_logs else (0.0, 1.0)
-    for cell in range(plan.start[len(plan.tables)] if loading else 0):
-        cells[cell] = nothing
     for tensor in range(len(plan.tables)):
-        if not chosen[tensor]:
+        if not chosen[tensor] or plan.segment[tensor] != segment:
             continue
+        for cell in range(plan.start[tensor], plan.end[tensor] if loading else 0):
+            cells[unsigned(cell)] = nothing
         table = plan.tables[tensor]
         first, last = tables.scope_start[table], tables.scope_start[table + 1] - 1
         # A variable that has no axis is fixed, or occurs only here and is summed on the way in.

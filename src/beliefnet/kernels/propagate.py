@@ -38,22 +38,56 @@ def propagate(
     """
     shifts = np.zeros(len(plan.rank))
     everything, nothing = np.ones(len(plan.tables), np.bool_), marginals[:0]
+    last = len(plan.step_start) - 2
     for attempt in range(_IN_LOGS + 1):
-        in_logs = attempt == _IN_LOGS
+        in_logs, rescale = attempt == _IN_LOGS, attempt != _PLAIN
         chosen = log_weights if in_logs else weights
-        if attempt != _RESCALED:
-            transfer(tables, domains, plan, chosen, cells, in_logs, everything, nothing, counts, derivatives)
-        forward(plan, domains.size, cells, in_logs, attempt != _PLAIN, shifts)
-        if attempt == _PLAIN and _least_root(plan, cells) >= SMALLEST_TRUSTED:
-            break
-        if attempt == _RESCALED and not derivatives and _nothing_underflowed(tables, weights, cells):
+        trusted = attempt == _RESCALED and not derivatives
+        trusted = trusted and _none_small(weights) and _none_small(tables.entry_value)
+        for segment in range(last + 1):
+            transfer(
+                tables,
+                domains,
+                plan,
+                segment,
+                chosen,
+                cells,
+                in_logs,
+                everything,
+                nothing,
+                counts,
+                derivatives,
+            )
+            forward(plan, segment, domains.size, cells, in_logs, rescale, shifts, segment < 0)
+            trusted = trusted and _no_small_operand(plan, segment, cells)
+        if trusted or (attempt == _PLAIN and _least_root(plan, cells) >= SMALLEST_TRUSTED):
             break
     log_divisor, zeros = _close_forward(plan, cells, in_logs, shifts)
     if zeros > derivatives:
         return -math.inf, -math.inf
     needed = _needed_tensors(tables, domains, plan, wanted, len(counts) > 0)
-    reverse(plan, domains, tables.state_start, cells, in_logs, shifts, needed, derivatives, marginals)
-    transfer(tables, domains, plan, chosen, cells, in_logs, needed, marginals, counts, derivatives)
+    for segment in range(last, -1, -1):
+        if segment < last:
+            transfer(
+                tables,
+                domains,
+                plan,
+                segment,
+                chosen,
+                cells,
+                in_logs,
+                everything,
+                nothing,
+                counts,
+                derivatives,
+            )
+            forward(plan, segment, domains.size, cells, in_logs, rescale, shifts, segment < last)
+        reverse(
+            plan, segment, domains, tables.state_start, cells, in_logs, shifts, needed, derivatives, marginals
+        )
+        transfer(
+            tables, domains, plan, segment, chosen, cells, in_logs, needed, marginals, counts, derivatives
+        )
     if zeros:
         return -math.inf, log_divisor
     _normalise(tables.state_start, domains, wanted, marginals)
@@ -69,13 +103,21 @@ def _least_root(plan: Plan, cells: Floats) -> float:
 
 
 @inner_kernel
-def _nothing_underflowed(tables: Tables, weights: Floats, cells: Floats) -> bool:
-    """Whether every factor that is not zero is so large that no product of two can have underflowed."""
+def _none_small(factors: Floats) -> bool:
+    """Whether every factor that is not zero is so large that no product of two can underflow."""
     small = 0
-    for factors in (cells, weights, tables.entry_value):
-        for place in range(len(factors)):
-            small += 0 < factors[place] < _SMALLEST_FACTOR
+    for place in range(len(factors)):
+        small += 0 < factors[place] < _SMALLEST_FACTOR
     return small == 0
+
+
+@inner_kernel
+def _no_small_operand(plan: Plan, segment: int, cells: Floats) -> bool:
+    for step in range(plan.step_start[segment], plan.step_start[segment + 1]):
+        for operand in (plan.steps[step, WIDE], plan.steps[step, NARROW]):
+            if not _none_small(cells[plan.start[operand] : plan.end[operand]]):
+                return False
+    return True
 
 
 @inner_kernel

@@ -37,7 +37,10 @@ def in_chunks(task: Callable[[int, int], object], count: int, chunk: int) -> Non
 
 
 def in_background(job: Callable[[], _Result]) -> Callable[[], _Result]:
-    """Start a job on another thread, and return the call that waits for its result."""
+    """Start a job on another thread, and return the call that waits for its result.
+
+    Ctrl-C ends that wait at once, though it cannot stop a kernel, which then finishes unheeded.
+    """
     from concurrent.futures import Future
 
     outcome: Future[_Result] = Future()
@@ -50,11 +53,6 @@ def in_background(job: Callable[[], _Result]) -> Callable[[], _Result]:
 
     threading.Thread(target=work, daemon=True).start()
     return outcome.result
-
-
-def interruptibly(job: Callable[[], _Result]) -> _Result:
-    """Run a long kernel beside this thread, so that Ctrl-C returns at once. The kernel then ends unheeded."""
-    return in_background(job)()
 
 
 @contextmanager

@@ -59,15 +59,22 @@ def _adopt(steps: Ints, axes: Ints, step: int, size: Ints, choice: int, chosen: 
 
 @kernel
 def best_states(
-    plan: Plan, size: Ints, cells: Floats, choices: Ints, free_below: int, regrets: Floats
-) -> Ints:
-    """The position of each maximised variable. `cells` are logs.
+    plan: Plan,
+    segment: int,
+    size: Ints,
+    cells: Floats,
+    choices: Ints,
+    free_below: int,
+    regrets: Floats,
+    chosen: Ints,
+) -> None:
+    """Add the position of each variable that a segment maximises to those `chosen`. `cells` are logs.
 
     Steps from `free_below` up take the given `choices`. The others take and record their best; and if
     `regrets[step, choice]` is not empty, it receives how much lower the log would be with each other choice.
     """
-    chosen, weights = np.zeros(len(size), np.int64), np.empty(plan.scratch)
-    for step in range(len(plan.steps) - 1, -1, -1):
+    weights = np.empty(plan.scratch)
+    for step in range(plan.step_start[segment + 1] - 1, plan.step_start[segment] - 1, -1):
         if plan.steps[step, FATE] != MAXIMISED or not plan.steps[step, SUMMED_AXES]:
             continue
         if step < free_below:
@@ -78,7 +85,6 @@ def best_states(
             for choice in range(count if len(regrets) else 0):
                 regrets[step, choice] = math.inf if choice == best else weights[best] - weights[choice]
         _adopt(plan.steps, plan.axes, step, size, choices[step], chosen)
-    return chosen
 
 
 @inner_kernel
@@ -100,6 +106,7 @@ def draw_states(
     tables: Tables,
     domains: Domains,
     plan: Plan,
+    segment: int,
     cells: Floats,
     in_logs: bool,
     planned: Flags,
@@ -107,12 +114,15 @@ def draw_states(
     numbers: Ints,
     codes: Ints,
 ) -> None:
-    """Fill `codes[i]` with sample `numbers[i]` of the posterior. Variables not `planned` follow their tables."""
+    """Fill `codes[i]` with sample `numbers[i]` of the posterior, by a call for each segment, last first.
+
+    `codes` starts as zeros, and holds positions until the end. Variables not `planned` follow their tables.
+    """
     size, state_start, scope = domains.size, tables.state_start, tables.scope
-    chosen, weights = np.zeros(len(size), np.int64), np.empty(plan.scratch)
+    weights = np.empty(plan.scratch)
     for sample in range(len(codes)):
-        key = subkey(stream, numbers[sample])
-        for step in range(len(plan.steps) - 1, -1, -1):
+        key, chosen = subkey(stream, numbers[sample]), codes[sample]
+        for step in range(plan.step_start[segment + 1] - 1, plan.step_start[segment] - 1, -1):
             if not plan.steps[step, SUMMED_AXES]:
                 continue
             count = _weigh_choices(plan, step, size, cells, in_logs, chosen, weights)
@@ -124,7 +134,7 @@ def draw_states(
                     weights[choice] = math.exp(weights[choice] - greatest)
             choice = _pick(weights, signed(0), count, uniform(key, len(size) + step))
             _adopt(plan.steps, plan.axes, step, size, choice, chosen)
-        for variable in tables.order:
+        for variable in tables.order[: 0 if segment else len(size)]:
             if planned[variable]:
                 codes[sample, variable] = domains.states[state_start[variable] + chosen[variable]]
                 continue

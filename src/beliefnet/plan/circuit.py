@@ -144,7 +144,7 @@ def traced(
     if not fits_memory(draft.memory + _BYTES_PER_TERM * room):
         return None
     plan, sums = draft.scheduled(), empty_sums(input_count, room)
-    cells = load_tables(tables, draft.domains, plan, symbols, False)
+    load_tables(tables, draft.domains, plan, 0, symbols, cells := np.empty(plan.start[-1]), False)
     maximising = plan.steps[:, FATE] == MAXIMISED
     trace_steps(plan._replace(steps=plan.steps[~maximising]), draft.domains.size, cells, sums)
     if fate.any():

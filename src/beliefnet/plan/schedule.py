@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beliefnet.kernels.jit import kernel
+from beliefnet.kernels.jit import kernel, signed
 from beliefnet.kernels.layout import (
     FATE,
     NARROW,
@@ -38,7 +38,7 @@ def schedule(tree: Tree, scopes: Scopes, size: Ints) -> Plan:
             roots[height] = stack[height] = tensor
             height += 1
 
-    root_count, step, scratch = height, count - table_count, scopes.longest_side
+    root_count, step, scratch, panel = height, count - table_count, scopes.longest_side, 0
     steps = np.empty((step, STEP_FIELDS), np.int64)
     in_wide, in_narrow, in_result = (
         np.zeros(len(size), np.int64),
@@ -98,5 +98,21 @@ def schedule(tree: Tree, scopes: Scopes, size: Ints) -> Plan:
         steps[step, SHARED_AXES], steps[step, OUTER_AXES] = first, outer
         steps[step, SUMMED_AXES], steps[step, FATE] = lengths[summed], tree.fate[result]
         blocks = int(cells[result]) // (own_cells * inner_cells)
-        scratch = max(scratch, blocks, own_cells * max(inner_cells, summed_cells))
-    return Plan(scopes.tables, scopes.weighted, steps, roots[:root_count], rank, axes, start, scratch)
+        side = max(inner_cells, summed_cells)
+        scratch, panel = max(max(scratch, blocks), max(own_cells, side)), max(panel, own_cells * side)
+    step_start = np.zeros(count + 2, np.int64)
+    step_start[1] = len(steps)
+    one_segment = step_start[:2], step_start[2:], signed(0)
+    return Plan(
+        scopes.tables,
+        scopes.weighted,
+        steps,
+        roots[:root_count],
+        rank,
+        axes,
+        start,
+        start[1:],
+        scratch,
+        panel,
+        *one_segment,
+    )

@@ -5,28 +5,37 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefnet.kernels.layout import Plan
 from beliefnet.model.arrays import Flags, Floats, Ints
 from beliefnet.plan.annealing import anneal
 from beliefnet.plan.search import Draft
+from beliefnet.plan.segments import Segments, find_segments, in_segments
 from beliefnet.plan.tree import CELL_COST, Tree
 
 _CANDIDATES = 12
 _MOST_MOVES = 100_000
 # What one run costs beside its products: a fixed part, and one for each tensor.
-_RUN_COST, _TENSOR_COST = 40_000, 250
+_RUN_COST, _TENSOR_COST = 150_000, 250
+_SEGMENTED_COST = 4 / 3
 
 
 class Slicing(NamedTuple):
-    """A plan in which `variables` have one state each, to be run `count` times."""
+    """A plan in which `variables` have one state each, to be run `count` times, whole or in `segments`."""
 
     draft: Draft
     variables: list[int]
     count: int  # type: ignore[assignment]
     cost: float  # of all the runs
+    segments: Segments | None = None
+
+    def scheduled(self) -> Plan:
+        """The steps, ready to run."""
+        plan = self.draft.scheduled()
+        return in_segments(plan, self.segments) if self.segments else plan
 
 
 def slice_plan(draft: Draft, memory: float, most_cost: float, fixable: Flags | None = None) -> Slicing | None:
-    """Fix variables, by default any, until the plan takes at most `memory` bytes.
+    """Fix variables, by default any, until the plan takes at most `memory` bytes, in segments if need be.
 
     Returns None if that cannot be done, or if all the runs would cost over `most_cost`.
     """
@@ -36,11 +45,13 @@ def slice_plan(draft: Draft, memory: float, most_cost: float, fixable: Flags | N
     variables: list[int] = []
     count, cost = 1, draft.cost
     while (total := count * (cost + _RUN_COST + _TENSOR_COST * len(tree.cost))) <= most_cost:
-        if 8 * tree.cells.sum() <= memory:
-            sliced = draft._replace(domains=draft.domains._replace(size=size), tree=tree, cost=cost)
+        sliced = draft._replace(domains=draft.domains._replace(size=size), tree=tree, cost=cost)
+        if sliced.memory <= memory:
             return Slicing(sliced, variables, count, total)
+        if segments := find_segments(tree, memory):
+            return Slicing(sliced, variables, count, _SEGMENTED_COST * total, segments)
         axes = np.where(np.arange(tree.axes.shape[1]) < tree.rank[:, None], tree.axes, len(size))
-        held = np.bincount(axes.ravel(), np.repeat(tree.cells, axes.shape[1]), len(size) + 1)[:-1]
+        held = np.bincount(axes.ravel(), np.repeat(tree.cells**2, axes.shape[1]), len(size) + 1)[:-1]
         held *= size > 1 if fixable is None else (size > 1) & fixable
         candidates = [v for v in np.argsort(-held, kind="stable")[:_CANDIDATES].tolist() if held[v]]
         if not candidates:
@@ -62,6 +73,6 @@ def _without(tree: Tree, axes: Ints, variable: int, states: int) -> tuple[Floats
 
 
 def _price(tree: Tree, states: int, cells: Floats, cost: Floats) -> float:
-    """The work added for the memory saved, both as logs of ratios."""
+    """The work added for the memory saved, both as logs of ratios. Large tensors count the most."""
     added = math.log(states * (cost.sum() + 1) / (tree.cost.sum() + 1))
-    return (added + 0.01) / (math.log(tree.cells.sum() / cells.sum()) + 1e-9)
+    return (added + 0.01) / (math.log((tree.cells @ tree.cells) / (cells @ cells)) + 1e-9)

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from functools import partial
 
 from beliefnet.kernels.jit import interpreted
-from beliefnet.kernels.threads import interruptibly
+from beliefnet.kernels.threads import in_background
 from beliefnet.model.arrays import Flags, Ints
 from beliefnet.plan.search import Draft, draft_plan
 from beliefnet.updaters.problem import Problem
@@ -43,7 +43,7 @@ def draft_for(
         if draft is None or draft.tree is not None:
             return draft, True
     draft = search(give_up_above=NOTICEABLE_COST)
-    return draft if draft is None or draft.tree is not None else interruptibly(search), False
+    return draft if draft is None or draft.tree is not None else in_background(search)(), False
 
 
 def plans_uncompiled(problem: Problem) -> bool:

@@ -18,7 +18,7 @@ from beliefnet.model.evidence import Manipulations
 from beliefnet.model.network import Network
 from beliefnet.model.settings import fits_memory
 from beliefnet.plan.tables import flags_of
-from beliefnet.updaters.forward_pass import ForwardPass, forward_pass
+from beliefnet.updaters.forward_pass import ForwardPass
 from beliefnet.updaters.joint_posterior import joint_posterior
 from beliefnet.updaters.parts import Job, plan_parts
 from beliefnet.updaters.problem import Problem, Structure
@@ -53,7 +53,7 @@ def explanations(
     assert parts is not None
 
     def best_of_part(part: int) -> list[tuple[float, Ints]]:
-        passed, firsts = forward_pass(parts, part, True), problem.structure.tables.state_start[chosen]
+        passed, firsts = ForwardPass(parts, part, True), problem.structure.tables.state_start[chosen]
         found = _best_positions(passed, most)
         return [(log, passed.domains.states[firsts + positions[chosen]]) for log, positions in found]
 
@@ -67,7 +67,7 @@ def explanations(
 
 def _best_positions(passed: ForwardPass, most: int) -> Iterator[tuple[float, Ints]]:
     """Each next one leaves an earlier one at a single step of the plan and is best from there on (Lawler)."""
-    plan, order, steps = passed.plan, count(), len(passed.plan.steps)
+    plan, size, order, steps = passed.plan, passed.domains.size, count(), len(passed.plan.steps)
     queue: list[tuple[Any, ...]] = [(-passed.log_factor, next(order), np.zeros(steps, np.int64), steps, 0)]
     regrets = np.empty((steps, _most_choices(passed)) if most > 1 else (0, 0))
     for remaining in range(most - 1, -1, -1):
@@ -76,7 +76,10 @@ def _best_positions(passed: ForwardPass, most: int) -> Iterator[tuple[float, Int
         loss, _, choices, step, choice = heapq.heappop(queue)
         choices = choices.copy()
         choices[step : step + 1], regrets[:] = choice, math.inf
-        yield float(-loss), best_states(plan, passed.domains.size, passed.cells, choices, step, regrets)
+        positions = np.zeros(len(size), np.int32)
+        for segment in passed.backwards():
+            best_states(plan, segment, size, passed.cells, choices, step, regrets, positions)
+        yield float(-loss), positions
         finite = np.flatnonzero(regrets < math.inf)
         for place in finite[np.argsort(regrets.flat[finite], kind="stable")[:remaining]].tolist():
             heapq.heappush(

@@ -1,39 +1,47 @@
-"""The forward pass alone, with its tensors kept, for questions that read them."""
+"""The forward pass alone, for questions that read its tensors."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from beliefnet.kernels.contraction import forward
-from beliefnet.kernels.layout import Domains, Plan
 from beliefnet.kernels.leaves import load_tables
 from beliefnet.kernels.propagate import SMALLEST_TRUSTED
-from beliefnet.model.arrays import Floats
 from beliefnet.updaters.parts import Parts
 from beliefnet.updaters.problem import Problem
 
 
-class ForwardPass(NamedTuple):
-    """A plan with the values of its tensors."""
+class ForwardPass:
+    """One of the parts, with the values of its roots and its last segment in `cells`.
 
-    domains: Domains
-    plan: Plan
-    cells: Floats
-    # The log of the roots that have no axes, and of all that was taken out of the tensors.
-    log_factor: float
+    `log_factor` is the log of the roots that have no axes, and of all that was taken out of the tensors.
+    """
 
+    def __init__(self, parts: Parts, part: int, in_logs: bool) -> None:
+        self.domains, self.plan, self.in_logs = parts.domains(part), parts.plan, in_logs
+        self._problem, plan = parts.problem, parts.plan
+        self.cells, self._shifts = np.empty(plan.start[-1]), np.zeros(len(plan.rank))
+        for segment in range(len(plan.step_start) - 1):
+            self._compute(segment)
+        constants = self.cells[plan.start[plan.roots[plan.rank[plan.roots] == 0]]]
+        with np.errstate(divide="ignore"):
+            logs = constants if in_logs else np.log(constants)
+        self.log_factor = float(self._shifts.sum() + logs.sum() + self._problem.log_scale)
 
-def forward_pass(parts: Parts, part: int, in_logs: bool) -> ForwardPass:
-    """Run one of the parts."""
-    problem, plan, shifts = parts.problem, parts.plan, np.zeros(len(parts.plan.rank))
-    domains, weights = parts.domains(part), problem.log_weights if in_logs else problem.weights
-    cells = load_tables(problem.structure.tables, domains, plan, weights, in_logs)
-    forward(plan, domains.size, cells, in_logs, False, shifts)
-    constants = cells[plan.start[plan.roots[plan.rank[plan.roots] == 0]]]
-    with np.errstate(divide="ignore"):
-        log_factor = shifts.sum() + (constants if in_logs else np.log(constants)).sum() + problem.log_scale
-    return ForwardPass(domains, plan, cells, float(log_factor))
+    def backwards(self) -> Iterator[int]:
+        """Each segment, from the last to the first, with its values in `cells`."""
+        for segment in range(len(self.plan.step_start) - 2, -1, -1):
+            if segment != self._held:
+                self._compute(segment)
+            yield segment
+
+    def _compute(self, segment: int) -> None:
+        problem, plan, in_logs = self._problem, self.plan, self.in_logs
+        weights = problem.log_weights if in_logs else problem.weights
+        load_tables(problem.structure.tables, self.domains, plan, segment, weights, self.cells, in_logs)
+        forward(plan, segment, self.domains.size, self.cells, in_logs, False, self._shifts, False)
+        self._held = segment
 
 
 def needs_logs(problem: Problem, log_evidence: float) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from beliefnet.kernels.layout import KEPT
 from beliefnet.model.arrays import Floats
 from beliefnet.plan.tables import flags_of
-from beliefnet.updaters.forward_pass import forward_pass, needs_logs
+from beliefnet.updaters.forward_pass import ForwardPass, needs_logs
 from beliefnet.updaters.parts import Job, plan_parts
 from beliefnet.updaters.problem import Problem
 
@@ -22,14 +22,15 @@ def joint_posterior(problem: Problem, variables: Sequence[int], log_evidence: fl
     assert parts is not None
 
     def share(part: int) -> tuple[Any, Floats]:
-        domains, plan, cells, log_factor = forward_pass(parts, part, in_logs)
+        passed = ForwardPass(parts, part, in_logs)
+        domains, plan = passed.domains, passed.plan
         # One root holds all the variables that are still uncertain.
         values = np.array([0.0 if in_logs else 1.0])
         for root in plan.roots[plan.rank[plan.roots] > 0]:
             axes = plan.axes[root, : plan.rank[root]].tolist()
-            values = cells[plan.start[root] : plan.start[root + 1]].reshape(domains.size[axes])
+            values = passed.cells[plan.start[root] : plan.end[root]].reshape(domains.size[axes])
             values = values.transpose([axes.index(variable) for variable in variables if variable in axes])
-        lift = log_factor - log_evidence
+        lift = passed.log_factor - log_evidence
         values = np.exp(values + lift) if in_logs else values * math.exp(lift)
         possible = [domains.states[state_start[v] :][: domains.size[v]] for v in variables]
         return np.ix_(*possible), values.reshape([len(states) for states in possible])

@@ -1,4 +1,4 @@
-"""Runs a plan within the memory limit: whole if it fits, and else once for each state of a few variables."""
+"""Runs a plan within the memory limit: whole, in segments, or once for each state of a few variables."""
 
 import time
 from collections import deque
@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from beliefnet.kernels.jit import interpreted
 from beliefnet.kernels.layout import Domains
-from beliefnet.kernels.threads import UNRESERVED_MEMORY, in_background, interruptibly, reserved_memory
+from beliefnet.kernels.threads import UNRESERVED_MEMORY, in_background, reserved_memory
 from beliefnet.model.arrays import Flags, Ints
 from beliefnet.model.errors import TooLargeError
 from beliefnet.model.progress import Progress, listener
@@ -47,7 +47,7 @@ class Parts:
         self.problem, self.count, self.tiny = problem, slicing.count, tiny
         self._whole, self._slicing, self._job = whole.domains, slicing, job
         with interpreted(tiny):
-            self.plan = slicing.draft.scheduled()
+            self.plan = slicing.scheduled()
 
     def run(
         self,
@@ -56,30 +56,24 @@ class Parts:
         chosen: Sequence[int] | None = None,
     ) -> None:
         """Call `task` on each part, or the `chosen` ones, and `collect` what it gives, in the parts' order."""
-        if self.count == 1:
-            whole, memory = partial(task, 0), 8 * self.plan.start[-1]
-            with (
-                interpreted(self.tiny),
-                reserved_memory(memory) if memory > UNRESERVED_MEMORY else nullcontext(),
-            ):
-                collect(interruptibly(whole) if self._slicing.cost > NOTICEABLE_COST else whole())
-            return
         chosen = range(self.count) if chosen is None else chosen
-        report, started, threads = listener.get() or (lambda _: None), time.perf_counter(), thread_count()
-        total = len(chosen)
-        report(Progress(self._job.name, 0, total, expected_seconds(self._slicing) * total / self.count))
-        begun = (in_background(partial(task, part)) for part in chosen)
-        with reserved_memory(self._slicing.draft.memory * threads):
+        total, threads = len(chosen), min(thread_count(), len(chosen))
+        memory = 8 * self.plan.start[-1] * threads
+        with reserved_memory(memory) if memory > UNRESERVED_MEMORY else nullcontext():
+            if self.count == 1 and self._slicing.cost <= NOTICEABLE_COST:
+                with interpreted(self.tiny):
+                    collect(task(0))
+                return
+            report, started = listener.get() or (lambda _: None), time.perf_counter()
+            report(Progress(self._job.name, 0, total, expected_seconds(self._slicing) * total / self.count))
+            begun = (in_background(partial(task, part)) for part in chosen)
             under_way = deque(islice(begun, threads))
             for done in range(1, total + 1):
                 result = under_way.popleft()()
                 under_way.extend(islice(begun, 1))
                 collect(result)
-                report(
-                    Progress(
-                        self._job.name, done, total, (time.perf_counter() - started) * (total / done - 1)
-                    )
-                )
+                seconds_left = (time.perf_counter() - started) * (total / done - 1)
+                report(Progress(self._job.name, done, total, seconds_left))
 
     def domains(self, index: int) -> Domains:
         """The states that one part leaves possible."""

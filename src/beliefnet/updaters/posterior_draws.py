@@ -1,5 +1,7 @@
 """Exact, independent draws from a posterior, by walking a plan back from its roots."""
 
+from functools import partial
+
 import numpy as np
 
 from beliefnet.kernels.randomness import stream_of
@@ -7,7 +9,7 @@ from beliefnet.kernels.threads import in_chunks
 from beliefnet.kernels.traceback import draw_states
 from beliefnet.model.arrays import Ints
 from beliefnet.plan.pruning import relevant_variables
-from beliefnet.updaters.forward_pass import ForwardPass, forward_pass, needs_logs
+from beliefnet.updaters.forward_pass import ForwardPass, needs_logs
 from beliefnet.updaters.parts import Job, plan_parts
 from beliefnet.updaters.problem import Problem
 
@@ -54,14 +56,17 @@ class PosteriorDraws:
         return codes
 
     def _run(self, part: int) -> ForwardPass:
-        return forward_pass(self._parts, part, self._in_logs)
+        return ForwardPass(self._parts, part, self._in_logs)
 
     def _walk(self, passed: ForwardPass, first: int, columns: Ints, codes: Ints) -> None:
-        fixed = self._structure.tables, *passed[:3], self._in_logs, self._planned, stream_of(self._seed)
+        planned, stream = self._planned, stream_of(self._seed)
+        block, numbers = np.zeros((len(columns), len(planned)), np.int32), first + columns
 
-        def draw_some(start: int, stop: int) -> None:
-            block = np.empty((stop - start, len(self._planned)), np.int32)
-            draw_states(*fixed, first + columns[start:stop], block)
-            codes[:, columns[start:stop]] = block.T[: len(codes)]
+        def draw_some(segment: int, start: int, stop: int) -> None:
+            case = self._structure.tables, passed.domains, passed.plan, segment, passed.cells, passed.in_logs
+            draw_states(*case, planned, stream, numbers[start:stop], block[start:stop])
+            if not segment:
+                codes[:, columns[start:stop]] = block[start:stop].T[: len(codes)]
 
-        in_chunks(draw_some, len(columns), _CHUNK_CELLS // len(self._planned) + 1)
+        for segment in passed.backwards():
+            in_chunks(partial(draw_some, segment), len(columns), _CHUNK_CELLS // len(planned) + 1)
