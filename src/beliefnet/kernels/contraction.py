@@ -23,6 +23,7 @@ from beliefnet.model.arrays import Flags, Floats, Ints
 
 # After rescaling, only a cell of value zero can have a larger derivative, and infinity would spoil its products.
 _SMALLEST_SCALED, _LARGEST_DERIVATIVE = 1e-285, 1e290
+_SMALLEST_LEFT = 1e-10
 
 
 @inner_kernel
@@ -140,11 +141,11 @@ def forward(
 
 @inner_kernel
 def _level(cells: Floats, first: int, stop: int, in_logs: bool) -> float:
-    """Bring the greatest of some cells to 1, and return the log of the factor taken out."""
+    """Bring the greatest of some cells to 1, unless it is a little less, and return the log of the factor taken out."""
     greatest = cells[first]
     for cell in range(first, stop):
         greatest = max(greatest, cells[unsigned(cell)])
-    if not greatest > (-math.inf if in_logs else _SMALLEST_SCALED):
+    if greatest == -math.inf or not (in_logs or _SMALLEST_SCALED < greatest < _SMALLEST_LEFT or greatest > 1):
         return 0.0
     shift = greatest if in_logs else math.log(greatest)
     scale, lowering = (1.0, shift) if in_logs else (math.exp(-shift), 0.0)

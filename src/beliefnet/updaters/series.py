@@ -147,7 +147,7 @@ class CaseSeries:
         if draft is None or draft.tree is None:
             return _MOST_CASE_COST if draft else structure.case_effort
         steps = len(draft.tree.cost) - len(draft.scopes.tables)
-        return min(20_000 + 300 * len(draft.scopes.tables) + 1000 * steps + 1.2 * draft.cost, _MOST_CASE_COST)
+        return min(20_000 + 300 * len(draft.scopes.tables) + 1000 * steps + 0.8 * draft.cost, _MOST_CASE_COST)
 
     def _conflict_in(self, case: Ints) -> _Conflict:
         findings = []
