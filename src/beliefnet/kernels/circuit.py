@@ -9,12 +9,10 @@ from beliefnet.kernels.findings import observe
 from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
 from beliefnet.kernels.lanes import (
     allowed,
-    divide,
     load,
     multiply_add,
     multiply_max,
     store,
-    write_lanes,
     zero_like,
 )
 from beliefnet.kernels.propagate import SMALLEST_TRUSTED
@@ -37,6 +35,10 @@ class Circuit(NamedTuple):
     outputs: Ints  # the slots of P(state, e) for each output, then that of P(e)
     group_start: Ints  # the outputs of one variable form a group
     slot_count: int
+
+
+class LossyCircuit(Circuit):
+    """Some of its constants underflowed, so only a P(e) that is large enough to trust means anything."""
 
 
 @lean_kernel
@@ -123,31 +125,3 @@ def load_cases(codes: Ints, input_start: Ints, first: int, width: int, values: F
     for column in range(len(codes)):
         for state in range(input_start[column + 1] - input_start[column]):
             store(values, FIRST_INPUT + input_start[column] + state, allowed(codes, column, first, state))
-
-
-@kernel
-def run_cases(
-    circuit: Circuit, input_start: Ints, codes: Ints, marginals: Floats, logs: Floats, first: int, stop: int
-) -> None:
-    """Fill `marginals[output, case]` and `logs[case]`, as `run_case` does, for a range of cases."""
-    code, coefficients, outputs, group_start, slot_count = circuit
-    values, last_block = aligned_lanes(slot_count), np.empty((1, LANES))
-    for begin in range(first, stop, LANES):
-        width = min(LANES, stop - begin)
-        load_cases(codes, input_start, begin, width, values)
-        execute(code, coefficients, values, None)
-        for group in range(len(group_start) - 1):
-            total = zero_like(values)
-            for output in range(group_start[group], group_start[group + 1]):
-                total = multiply_add(1.0, load(values, outputs[output]), total)
-            for output in range(group_start[group], group_start[group + 1]):
-                share = divide(load(values, outputs[output]), total)
-                if width == LANES:
-                    write_lanes(marginals, output, begin, share)
-                    continue
-                store(last_block, 0, share)
-                for lane in range(width):
-                    marginals[output, begin + lane] = last_block[0, lane]
-        for lane in range(width):
-            evidence = values[outputs[-1], lane]
-            logs[begin + lane] = trusted_log(evidence)

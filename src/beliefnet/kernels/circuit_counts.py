@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from beliefnet.kernels.circuit import FIRST_INPUT, Circuit, execute, load_cases, trusted_log
+from beliefnet.kernels.circuit import FIRST_INPUT, Circuit, load_cases
 from beliefnet.kernels.jit import kernel, unsigned
-from beliefnet.kernels.lanes import LANES, load, multiply_add, store
-from beliefnet.kernels.scaled import execute_scaled
+from beliefnet.kernels.lanes import load, multiply_add, store
+from beliefnet.kernels.scaled import run_block
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats, Ints
 
 
@@ -21,16 +22,17 @@ def count_cases(
     logs: Floats,
     sums: Floats,
     values: Floats,
-    exponents: Floats | None,
+    exponents: Floats,
+    scaled: bool | None,
     first: int,
     stop: int,
 ) -> Floats:
     """The weighted sum of each entry's posterior over a range of cases, whose log P(e) go into `logs`.
 
-    `sums` is room in lanes for the entries, and `values` and `exponents` for the slots. Without `exponents`,
+    `sums` is room in lanes for the entries, and `values` and `exponents` for the slots. Unless `scaled`,
     a case whose P(e) is too small to trust adds nothing, and gets minus infinity.
     """
-    code, coefficients, outputs, _, _ = circuit
+    outputs = circuit.outputs
     scale, first_entry = np.empty((1, LANES)), FIRST_INPUT + input_start[-1]
     for entry in range(len(entries)):
         for lane in range(LANES):
@@ -41,20 +43,11 @@ def count_cases(
         for entry, value in enumerate(entries):
             for lane in range(LANES):
                 values[unsigned(first_entry + entry), lane] = value
-        if exponents is None:
-            execute(code, coefficients, values, None)
-        else:
-            execute_scaled(circuit, first_entry + len(entries), values, exponents)
+        run_block(circuit, input_start[-1] + len(entries), values, exponents, scaled, logs, begin, width)
         for lane in range(LANES):
-            scale[0, lane], evidence = 0.0, values[outputs[-1], lane]
-            if lane < width:
-                if exponents is None:
-                    log = trusted_log(evidence)
-                else:
-                    log = min(math.log(evidence) + math.log(2) * exponents[outputs[-1], lane], 0.0)
-                logs[begin + lane] = log
-                if log > -math.inf:
-                    scale[0, lane] = case_weights[begin + lane] / evidence
+            scale[0, lane] = 0.0
+            if lane < width and logs[begin + lane] > -math.inf:
+                scale[0, lane] = case_weights[begin + lane] / values[outputs[-1], lane]
         for entry in range(len(entries)):
             store(sums, entry, multiply_add(load(values, outputs[entry]), load(scale, 0), load(sums, entry)))
     counts = np.zeros(len(entries))

@@ -141,7 +141,7 @@ def forward(
 
 @inner_kernel
 def _level(cells: Floats, first: int, stop: int, in_logs: bool) -> float:
-    """Bring the greatest of some cells to 1, unless it is a little less, and return the log of the factor taken out."""
+    """Bring the greatest of some cells to 1, or leave it a little less. Returns the log of the factor."""
     greatest = cells[first]
     for cell in range(first, stop):
         greatest = max(greatest, cells[unsigned(cell)])

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from beliefnet.kernels.circuit import Circuit, aligned_lanes, execute, load_cases, trusted_log
+from beliefnet.kernels.circuit import Circuit, aligned_lanes, load_cases, trusted_log
 from beliefnet.kernels.jit import kernel
+from beliefnet.kernels.scaled import run_block
 from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats, Ints
 
@@ -21,19 +22,25 @@ def omit_in_cases(
     log_alone: Floats,
     picks: Ints,
     log_given_rest: Floats,
+    scaled: bool | None,
     first: int,
     stop: int,
 ) -> None:
     """Fill a `BatchOmissions` for a range of cases; `picks` holds its `column` and `expected`.
 
     A case whose P(e) is too small to trust gets minus infinity in `logs`, and the rest means nothing.
+    `scaled` is as for `run_cases`.
     """
-    code, coefficients, outputs, _, slot_count = circuit
+    _, _, outputs, _, slot_count = circuit
     values, without, most = aligned_lanes(slot_count), np.empty(LANES), np.empty(LANES)
+    exponents = values if scaled is None else aligned_lanes(slot_count)
     for begin in range(first, stop, LANES):
         width = min(LANES, stop - begin)
+        if scaled is not None and logs[begin : begin + width].min() > -np.inf:
+            continue
         load_cases(codes, input_start, begin, width, values)
-        execute(code, coefficients, values, None)
+        run_block(circuit, input_start[-1], values, exponents, scaled, logs, begin, width)
+        log_alone[begin : begin + width] = 0.0
         for lane in range(LANES):
             most[lane] = 0.0
         for column in range(len(codes)):
@@ -53,9 +60,10 @@ def omit_in_cases(
                     log_given_rest[1 + column, case] = trusted_log(values[outputs[-1], lane] / without[lane])
         for lane in range(width):
             case, evidence = begin + lane, values[outputs[-1], lane]
-            logs[case], column = trusted_log(evidence), picks[0, case]
+            column = picks[0, case]
             if column >= 0:
                 log_given_rest[0, case], best = trusted_log(evidence / most[lane]), input_start[column]
                 for state in range(best, input_start[column + 1]):
                     best = state if values[outputs[state], lane] > values[outputs[best], lane] else best
                 picks[1, case] = best
+                logs[case] = logs[case] if log_given_rest[0, case] > -np.inf else -np.inf

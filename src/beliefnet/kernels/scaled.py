@@ -3,14 +3,16 @@
 A slot stands for `values × 2 ** exponents`. Scaling by powers of two is exact, so no precision is lost.
 """
 
+import math
 from typing import Any
 
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from beliefnet.kernels.circuit import ONE, Circuit
+from beliefnet.kernels.circuit import FIRST_INPUT, ONE, Circuit, execute, trusted_log
 from beliefnet.kernels.jit import inlined_kernel, inner_kernel, unsigned
-from beliefnet.kernels.lanes import LANES, load, multiply_add, multiply_max, store, zero_like
+from beliefnet.kernels.lanes import load, multiply_add, multiply_max, store, zero_like
+from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats
 
 _BIAS, _FRACTION_BITS = 1023, 52
@@ -46,6 +48,30 @@ def _exponent_of(_context: Any, number: Any) -> Any:
 # power_of_two(e) is 2 ** e: zero from -1023 down, and no more than 2 ** 1023.
 # exponent_of(x) is log2(x), rounded down, but no less than -1023 unless x is zero.
 power_of_two, exponent_of = map(intrinsic, (_power_of_two, _exponent_of))
+
+
+@inner_kernel
+def run_block(
+    circuit: Circuit,
+    input_count: int,
+    values: Floats,
+    exponents: Floats,
+    scaled: bool | None,
+    logs: Floats,
+    first: int,
+    width: int,
+) -> None:
+    """Run a block of cases and fill their log P(e). `scaled` is None, not False, to compile that branch away."""
+    evidence = circuit.outputs[-1]
+    if scaled is None:
+        execute(circuit.code, circuit.coefficients, values, None)
+        for lane in range(width):
+            logs[first + lane] = trusted_log(values[evidence, lane])
+    else:
+        execute_scaled(circuit, FIRST_INPUT + input_count, values, exponents)
+        for lane in range(width):
+            log = math.log(values[evidence, lane]) + math.log(2) * exponents[evidence, lane]
+            logs[first + lane] = min(log, 0.0)
 
 
 @inner_kernel

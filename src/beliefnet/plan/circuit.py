@@ -9,14 +9,23 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from beliefnet.kernels.circuit import Circuit
+from beliefnet.kernels.circuit import Circuit, LossyCircuit
 from beliefnet.kernels.layout import FATE, MAXIMISED, Tables
 from beliefnet.kernels.leaves import load_tables
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.settings import fits_memory
 from beliefnet.plan.assembly import assemble
 from beliefnet.plan.search import draft_plan
-from beliefnet.plan.sums import FIRST_INPUT_SUM, FIRST_MAXIMUM, UNIT, USED, Sums, empty_sums, live_sums
+from beliefnet.plan.sums import (
+    FIRST_INPUT_SUM,
+    FIRST_MAXIMUM,
+    UNDERFLOWED,
+    UNIT,
+    USED,
+    Sums,
+    empty_sums,
+    live_sums,
+)
 from beliefnet.plan.tables import entries_of, flags_of, group_starts, states_of
 from beliefnet.plan.tracing import substitute, trace_reverse, trace_roots, trace_steps
 
@@ -117,6 +126,7 @@ def _compile_posteriors(
     sums = trace.sums
     if others or (constants != 1).any():
         sums = empty_sums(kept, 2 * trace.sums.terms + kept + 2)
+        sums.counts[UNDERFLOWED] = trace.sums.counts[UNDERFLOWED]
         substitute(trace.sums, results, constants, kept, sums)
     groups = group_starts(tables, [] if of_entries else wanted)
     return assembled(sums, results, kept, groups, True), max(trace.sums.terms, trace.least_terms)
@@ -157,4 +167,5 @@ def traced(
 def assembled(sums: Sums, results: Floats, input_count: int, groups: Ints, reuse_slots: bool) -> Circuit:
     """The circuit that computes these results."""
     code, coefficients, outputs, slot_count = assemble(sums, results, input_count, reuse_slots)
-    return Circuit(code.copy(), coefficients.copy(), outputs, groups, slot_count)
+    kind = LossyCircuit if sums.counts[UNDERFLOWED] else Circuit
+    return kind(code.copy(), coefficients.copy(), outputs, groups, slot_count)

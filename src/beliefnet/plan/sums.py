@@ -13,7 +13,8 @@ from beliefnet.model.arrays import Floats, Ints
 # Sum 0 is never used, as -0 is no reference. Sum 1 is the number one; the inputs follow, with no terms.
 UNIT, FIRST_INPUT_SUM = 1, 2
 # USED is negative once there was no room for a sum. Sums from FIRST_MAXIMUM on take their greatest term.
-USED, FIRST_MAXIMUM = 0, 1
+# UNDERFLOWED is 1 once a product of constants has.
+USED, FIRST_MAXIMUM, UNDERFLOWED = 0, 1, 2
 
 
 class Sums(NamedTuple):
@@ -24,7 +25,7 @@ class Sums(NamedTuple):
     right: Ints
     known: Ints  # a hash set of sums
     last_scaled: Ints  # by sum: the latest term that scales it by a constant
-    counts: Ints  # [USED, FIRST_MAXIMUM]
+    counts: Ints  # [USED, FIRST_MAXIMUM, UNDERFLOWED]
 
     @property
     def terms(self) -> int:
@@ -36,7 +37,7 @@ def empty_sums(input_count: int, term_room: int) -> Sums:
     """Inputs only, with room for so many terms."""
     room = FIRST_INPUT_SUM + input_count + term_room + 1
     known = np.zeros(1 << term_room.bit_length(), np.int32)
-    counts = np.array([FIRST_INPUT_SUM + input_count, room])
+    counts = np.array([FIRST_INPUT_SUM + input_count, room, 0])
     terms = np.empty(term_room), np.empty(term_room, np.int32)
     return Sums(np.zeros(room, np.int32), *terms, known, np.zeros(room, np.int32), counts)
 
@@ -57,6 +58,7 @@ def add_sum(sums: Sums, pairs: Floats, pair_count: int) -> float:
         else:
             factor, other = constant if stop > first else 0.0, -float(UNIT)
         if other >= 0:
+            counts[UNDERFLOWED] |= other > 0 and factor * other < 1e-300
             constant = max(constant, factor * other) if maximum else constant + factor * other
         elif factor != 0:
             operand = unsigned(-other)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from beliefnet.kernels.circuit import run_cases
+from beliefnet.kernels.circuit_marginals import run_cases
 from beliefnet.kernels.threads import in_chunks
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Manipulations
@@ -16,7 +16,7 @@ from beliefnet.model.settings import thread_count
 from beliefnet.plan.circuit import compile_marginals
 from beliefnet.plan.tables import states_of
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.series import CaseSeries, in_lanes
+from beliefnet.updaters.series import CaseSeries, in_lanes, worth_scaling
 from beliefnet.updaters.solve import solve, solve_small_cases
 
 _MOST_CASES_A_CHUNK = 16
@@ -88,7 +88,10 @@ class BatchUpdater:
             self._on_card = on_card(circuit, series.input_start, count)
             self._on_card.run_cases(codes, marginals, logs)
         elif circuit:
-            in_lanes(circuit, count, partial(run_cases, circuit, series.input_start, codes, marginals, logs))
+            run = partial(run_cases, circuit, series.input_start, codes, marginals, logs)
+            in_lanes(circuit, count, partial(run, None))
+            if worth_scaling(circuit, codes, logs):
+                in_lanes(circuit, count, partial(run, True))
         else:
             in_chunks(plan_each, count, min(count // (16 * thread_count()) + 1, _MOST_CASES_A_CHUNK))
         problems = series.solve_each(codes, np.flatnonzero(logs == -math.inf), solve_case)

@@ -16,7 +16,7 @@ from beliefnet.plan.omission_circuit import compile_omissions
 from beliefnet.plan.tables import entries_of, states_of
 from beliefnet.updaters.omission import Findings
 from beliefnet.updaters.problem import Problem
-from beliefnet.updaters.series import CaseSeries, in_lanes
+from beliefnet.updaters.series import CaseSeries, in_lanes, worth_scaling
 from beliefnet.updaters.solve import solve
 
 
@@ -78,7 +78,9 @@ class BatchOmitter:
 
         if circuit := self._circuit(codes):
             arguments = circuit, series.input_start, codes, self._log_alone, logs, alone, picks, given_rest
-            in_lanes(circuit, count, partial(omit_in_cases, *arguments))
+            in_lanes(circuit, count, partial(omit_in_cases, *arguments, None))
+            if worth_scaling(circuit, codes, logs):
+                in_lanes(circuit, count, partial(omit_in_cases, *arguments, True))
         problems = series.solve_each(codes, np.flatnonzero(logs == -math.inf), solve_case)
         if undefined:
             problems |= series.undefined_rows(codes, np.array(undefined))

@@ -4,7 +4,7 @@ import copy
 import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, cached_property, partial, reduce
+from functools import cache, partial, reduce
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,13 +17,11 @@ from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Scenario
 from beliefnet.model.network import Network
 from beliefnet.model.node import Node
-from beliefnet.model.settings import fits_memory, thread_count
 from beliefnet.plan.tables import entries_of
 from beliefnet.updaters.problem import Problem, pose
 from beliefnet.updaters.solve import solve
 
 _FEWEST_CASES_A_CHUNK = 16
-_FEWEST_SCALED_CASES, _FEWEST_SCALED_COLUMNS = 4, 50
 # In lanes each entry takes 384 bytes a thread. Past this many, fetching them costs as much as planning each case.
 _MOST_ENTRIES_IN_LANES = 1_000_000
 
@@ -124,6 +122,8 @@ class BatchCounter:
 
     def run(self, entries: Floats) -> Counts:
         """The counts under these entries."""
+        from beliefnet.updaters.series import worth_scaling
+
         entries, logs = np.array(entries, np.float64), np.full(len(self._case_weights), -math.inf)
         counts = np.zeros(len(entries))
         if self._on_card:
@@ -131,7 +131,7 @@ class BatchCounter:
         elif self._circuit and not self._mostly_underflows:
             counts += self._in_lanes(entries, logs, slice(None), scaled=False)
         pending = np.flatnonzero(logs == -math.inf)
-        if len(pending) >= _FEWEST_SCALED_CASES and self._scalable:
+        if self._circuit and worth_scaling(self._circuit, self._codes, logs):
             counts += self._in_lanes(entries, logs, pending, scaled=True)
             self._mostly_underflows = 2 * len(pending) > len(logs) and logs.mean() < math.log(
                 SMALLEST_TRUSTED
@@ -139,19 +139,6 @@ class BatchCounter:
         elif len(pending):
             counts += self._one_by_one(entries, logs, pending)
         return Counts(counts, logs)
-
-    @cached_property
-    def _scalable(self) -> bool:
-        """Whether many findings explain an underflow, and it cannot have struck the circuit's own constants."""
-        from beliefnet.kernels.lanes import LANES
-
-        if not self._circuit or len(self._codes) < _FEWEST_SCALED_COLUMNS:
-            return False
-        tables = self._series.prior.structure.tables
-        least = np.minimum.reduceat(tables.entry_value, tables.entry_start[tables.row_start[:-1]])
-        # A constant takes one entry at most from each table that is not open.
-        exact = np.log(np.delete(least, self._tables.variables)).sum() > math.log(SMALLEST_TRUSTED)
-        return exact and fits_memory(3 * 8 * LANES * self._circuit.slot_count * thread_count())
 
     def _in_lanes(self, entries: Floats, logs: Floats, cases: Ints | slice, scaled: bool) -> Floats:
         from beliefnet.kernels.circuit import aligned_lanes
@@ -167,10 +154,10 @@ class BatchCounter:
                 # NumPy asks for huge pages, which Numba does not. The first touch of each page is the cost.
                 with interpreted():
                     sums, values = aligned_lanes(len(entries) + 2), aligned_lanes(circuit.slot_count)
-                    thread.room = sums, values, aligned_lanes(len(values)) if scaled else None
+                    thread.room = sums, values, aligned_lanes(len(values)) if scaled else values
             question = circuit, self._series.input_start, entries, codes, weights, own_logs
             sums, values, exponents = thread.room
-            parts[first] = count_cases(*question, sums, values, exponents, first, stop)
+            parts[first] = count_cases(*question, sums, values, exponents, scaled or None, first, stop)
 
         in_lanes(circuit, len(weights), count)
         logs[cases] = own_logs

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefnet.kernels.circuit import Circuit
+from beliefnet.kernels.circuit import Circuit, LossyCircuit
 from beliefnet.kernels.findings import FINDING_BYTES, pack_findings
 from beliefnet.kernels.strips import LANES
 from beliefnet.kernels.threads import in_chunks
-from beliefnet.model.arrays import Flags, Ints
+from beliefnet.model.arrays import Flags, Floats, Ints
 from beliefnet.model.errors import TooLargeError
 from beliefnet.model.evidence import Finding, Manipulations, resolve
 from beliefnet.model.network import Network
-from beliefnet.model.settings import format_size, memory_limit, thread_count
+from beliefnet.model.settings import fits_memory, format_size, memory_limit, thread_count
 from beliefnet.plan.circuit import Compiled
 from beliefnet.plan.search import draft_plan
 from beliefnet.plan.tables import group_starts
@@ -28,6 +28,7 @@ from beliefnet.updaters.solve import with_findings
 _TERM_RUN, _TERM_BUILD = 0.2, 80
 _CASES_SAMPLED, _MOST_CASE_COST = 3, 1e7
 _CIRCUITS_KEPT = 8
+_FEWEST_SCALED_CASES, _FEWEST_SCALED_COLUMNS = 4, 50
 # A GPU runs a term hundreds of times as fast as a core, so what bounds its circuits is the memory to compile them.
 _GPU_BYTES_PER_TERM, _MOST_GPU_TERMS = 150, 5e8
 # The code that one chunk of cases runs through: long enough to hide a thread's overhead, short for Ctrl-C.
@@ -158,6 +159,16 @@ class CaseSeries:
         error = impossible_evidence(self.network, replace(self._scenario, findings=tuple(findings)))
         columns = [self.observed.index(variable) for variable in self.network.indices(error.findings)]
         return _Conflict(columns, case[columns], str(error))
+
+
+def worth_scaling(circuit: Circuit, codes: Ints, logs: Floats) -> bool:
+    """Whether the cases that have no log yet should run again, in lanes that cannot underflow."""
+    return (
+        len(codes) >= _FEWEST_SCALED_COLUMNS
+        and int(np.count_nonzero(logs == -np.inf)) >= _FEWEST_SCALED_CASES
+        and not isinstance(circuit, LossyCircuit)
+        and fits_memory(3 * 8 * LANES * circuit.slot_count * thread_count())
+    )
 
 
 def in_lanes(circuit: Circuit, count: int, task: Callable[[int, int], object]) -> None:

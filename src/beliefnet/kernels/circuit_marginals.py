@@ -1,0 +1,48 @@
+"""Runs a circuit whose outputs are P(state, e), on lanes of cases."""
+
+import numpy as np
+
+from beliefnet.kernels.circuit import Circuit, aligned_lanes, load_cases
+from beliefnet.kernels.jit import kernel
+from beliefnet.kernels.lanes import divide, load, multiply_add, store, write_lanes, zero_like
+from beliefnet.kernels.scaled import run_block
+from beliefnet.kernels.strips import LANES
+from beliefnet.model.arrays import Floats, Ints
+
+
+@kernel
+def run_cases(
+    circuit: Circuit,
+    input_start: Ints,
+    codes: Ints,
+    marginals: Floats,
+    logs: Floats,
+    scaled: bool | None,
+    first: int,
+    stop: int,
+) -> None:
+    """Fill `marginals[output, case]` and `logs[case]`, as `run_case` does, for a range of cases.
+
+    With `scaled`, only the blocks that have a log of minus infinity are run, and nothing underflows.
+    """
+    _, _, outputs, group_start, slot_count = circuit
+    values, last_block = aligned_lanes(slot_count), np.empty((1, LANES))
+    exponents = values if scaled is None else aligned_lanes(slot_count)
+    for begin in range(first, stop, LANES):
+        width = min(LANES, stop - begin)
+        if scaled is not None and logs[begin : begin + width].min() > -np.inf:
+            continue
+        load_cases(codes, input_start, begin, width, values)
+        run_block(circuit, input_start[-1], values, exponents, scaled, logs, begin, width)
+        for group in range(len(group_start) - 1):
+            total = zero_like(values)
+            for output in range(group_start[group], group_start[group + 1]):
+                total = multiply_add(1.0, load(values, outputs[output]), total)
+            for output in range(group_start[group], group_start[group + 1]):
+                share = divide(load(values, outputs[output]), total)
+                if width == LANES:
+                    write_lanes(marginals, output, begin, share)
+                    continue
+                store(last_block, 0, share)
+                for lane in range(width):
+                    marginals[output, begin + lane] = last_block[0, lane]
