@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beliefnet.model.arrays import Floats
+from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.polytope import vertices_within
 from beliefnet.model.row_sets import BOX, CORNER, LINEAR, LISTED, RowSets
 
@@ -55,4 +55,5 @@ def piece_vertices(kind: int, lines: Floats, most: int) -> Floats | None:
 def _distinct(points: Floats) -> Floats:
     # Single precision would merge too much, and the last few bits are rounding.
     keys = (np.ascontiguousarray(points + 0.0).view(np.int64) + 8) >> 4
-    return points[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
+    firsts: Ints = np.unique(keys, axis=0, return_index=True)[1]
+    return points[np.sort(firsts)]
