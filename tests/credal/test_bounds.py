@@ -322,3 +322,13 @@ def test_a_faulty_set_names_its_row(stated, complaint):
 def test_misuse(call, complaint):
     with pytest.raises(bn.BeliefnetError, match=complaint):
         call(bn.contaminate(PAIR, 0.1))
+
+
+def test_transform_weighs_all_the_chains_together():
+    credal = bn.contaminate(oracle.grid(3, states=4), 0.1)
+    sizes = [8 * node.table.size for node in bn.transform(credal).network]
+    with (
+        bn.configure(memory_limit=sum(sizes) // 2),
+        pytest.raises(bn.TooLargeError, match="enlarged network"),
+    ):
+        bn.transform(credal)

@@ -14,7 +14,8 @@ def showing_progress() -> Iterator[None]:
     bars: list[Any] = []
 
     def show(progress: Progress) -> None:
-        text = f"{progress.job} in {progress.total:,} parts, about {progress.seconds_left:.0f} s to go"
+        parts = f" in {progress.total:,} parts" * (progress.total > 1)
+        text = f"{progress.job}{parts}, about {progress.seconds_left:.0f} s to go"
         if not progress.done and progress.seconds_left >= 1:
             if not sys.stderr.isatty():
                 print(f"{text}.", file=sys.stderr)
@@ -26,7 +27,9 @@ def showing_progress() -> Iterator[None]:
             bar = rich.Progress(
                 *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
             )
-            bars.append((stack.enter_context(bar), bar.add_task(text, total=progress.total)))
+            bars.append(
+                (stack.enter_context(bar), bar.add_task(text, total=progress.total if parts else None))
+            )
         for bar, task in bars:
             bar.update(task, description=text, completed=progress.done)
         if progress.done == progress.total:

@@ -11,7 +11,7 @@ from beliefnet.model.credal_network import CredalNetwork
 from beliefnet.model.errors import ModelError, TooLargeError
 from beliefnet.model.network import Network
 from beliefnet.model.node import Node
-from beliefnet.model.rows import require_table
+from beliefnet.model.settings import require_memory
 from beliefnet.model.vertices import row_vertices
 
 MOST_VERTICES = 10_000
@@ -54,21 +54,10 @@ def transform(credal: CredalNetwork | Network) -> Transformation:
     for variable, tables in credal.by_table.items():
         node = credal.centre.nodes[variable]
         nodes.append(node.replace(parents=[artificial(f"{node.name}'", tables), *node.parents], table=tables))
-    for variable, sets in credal.by_row.items():
-        node, (count, states) = credal.centre.nodes[variable], sets.centre.shape
-        rows = {row: row_vertices(sets, row, MOST_VERTICES) for row in range(count)}
-        defined = ~np.isnan(node.table[..., 0]).ravel()
-        imprecise = [
-            row for row, points in rows.items() if defined[row] and (points is None or len(points) > 1)
-        ]
+    for variable, imprecise in _imprecise_rows(credal).items():
+        node, (count, states) = credal.centre.nodes[variable], credal.by_row[variable].centre.shape
         before: list[str] = []
-        for row in imprecise:
-            if (points := rows[row]) is None:
-                name = credal.network.describe_row(variable, row)
-                raise TooLargeError(f"{name} has over {MOST_VERTICES:,} vertices. {WAY_OUT}")
-            require_table(
-                (len(imprecise), len(points), states, count, states), f"The chain for {node.name!r}", WAY_OUT
-            )
+        for row, points in imprecise.items():
             # Each link draws afresh in its own row, and in the others passes on what the link before drew.
             passed = (
                 np.eye(states)[:, None].repeat(count, axis=1) if before else node.table.reshape(count, states)
@@ -80,9 +69,27 @@ def transform(credal: CredalNetwork | Network) -> Transformation:
                 [chooser, *before, *node.parents],
                 table.reshape(*table.shape[:-2], *node.table.shape),
             )
-            if row == imprecise[-1]:
+            if row == next(reversed(imprecise)):
                 nodes.append(node.replace(parents=parents, table=table))
             else:
                 before = [unused(f"{node.name} up to row {row}")]
                 nodes.append(Node(before[0], node.states, parents, table))
     return Transformation(credal.centre.with_nodes(nodes), vertices)
+
+
+def _imprecise_rows(credal: CredalNetwork) -> dict[int, dict[int, Floats]]:
+    """Variable → row → its vertices, if several. Refuses as soon as the chains would pass the memory limit."""
+    found: dict[int, dict[int, Floats]] = {}
+    cells = 0
+    for variable, sets in credal.by_row.items():
+        (count, states), found[variable] = sets.centre.shape, {}
+        for row in np.flatnonzero(~np.isnan(credal.centre.nodes[variable].table[..., 0])).tolist():
+            if (points := row_vertices(sets, row, MOST_VERTICES)) is None:
+                name = credal.network.describe_row(variable, row)
+                raise TooLargeError(f"{name} has over {MOST_VERTICES:,} vertices. {WAY_OUT}")
+            if len(points) > 1:
+                cells += len(points) * count * states * (states if found[variable] else 1)
+                found[variable][row] = points
+        # Making a network copies its tables.
+        require_memory(2 * 8 * cells, "The enlarged network", WAY_OUT)
+    return found

@@ -37,7 +37,7 @@ def propagate(
     that a P(e) of zero can still have derivatives.
     """
     shifts = np.zeros(len(plan.rank))
-    everything, nothing = np.ones(len(plan.tables), np.bool_), marginals[:0]
+    loading = np.ones(len(plan.tables), np.bool_), marginals[:0], counts, derivatives
     last = len(plan.step_start) - 2
     for attempt in range(_IN_LOGS + 1):
         in_logs, rescale = attempt == _IN_LOGS, attempt != _PLAIN
@@ -45,19 +45,7 @@ def propagate(
         trusted = attempt == _RESCALED and not derivatives
         trusted = trusted and _none_small(weights) and _none_small(tables.entry_value)
         for segment in range(last + 1):
-            transfer(
-                tables,
-                domains,
-                plan,
-                segment,
-                chosen,
-                cells,
-                in_logs,
-                everything,
-                nothing,
-                counts,
-                derivatives,
-            )
+            transfer(tables, domains, plan, segment, chosen, cells, in_logs, *loading)
             forward(plan, segment, domains.size, cells, in_logs, rescale, shifts, segment < 0)
             trusted = trusted and _no_small_operand(plan, segment, cells)
         if trusted or (attempt == _PLAIN and _least_root(plan, cells) >= SMALLEST_TRUSTED):
@@ -68,19 +56,7 @@ def propagate(
     needed = _needed_tensors(tables, domains, plan, wanted, len(counts) > 0)
     for segment in range(last, -1, -1):
         if segment < last:
-            transfer(
-                tables,
-                domains,
-                plan,
-                segment,
-                chosen,
-                cells,
-                in_logs,
-                everything,
-                nothing,
-                counts,
-                derivatives,
-            )
+            transfer(tables, domains, plan, segment, chosen, cells, in_logs, *loading)
             forward(plan, segment, domains.size, cells, in_logs, rescale, shifts, segment < last)
         reverse(
             plan, segment, domains, tables.state_start, cells, in_logs, shifts, needed, derivatives, marginals

@@ -27,5 +27,6 @@ def summary_table(summary: Summary) -> str:
         ],
     ]
     if summary.slices:
-        rows.append(["Solved in", f"{summary.slices:,} parts, about {summary.seconds:.2g} s"])
+        pieces = f"{summary.slices:,} parts" if summary.slices > 1 else "segments"
+        rows.append(["Solved in", f"{pieces}, about {summary.seconds:.2g} s"])
     return columns(rows, "<<")
