@@ -1,6 +1,7 @@
-"""Cases with so many findings that they underflow stay in lanes, and get what `update` gives."""
+"""Cases with so many findings that they underflow stay on the circuit."""
 
 import numpy as np
+import oracle
 import polars as pl
 import pytest
 
@@ -29,13 +30,40 @@ def in_lanes_only(monkeypatch):
     monkeypatch.setattr(CaseSeries, "solve_each", solve_each)
 
 
+def by_logs(net, case):
+    """The marginals and log P(e) of a chain, by the forward-backward algorithm."""
+    ahead = np.array([[0.0 if case.get(n.name, s) == s else -np.inf for s in n.states] for n in net])
+    seen, behind, links = ahead.copy(), np.zeros_like(ahead), [np.log(node.table) for node in net]
+    ahead[0] += links[0]
+    for t in range(1, len(net)):
+        ahead[t] += np.logaddexp.reduce(ahead[t - 1][:, None] + links[t], axis=0)
+        behind[-t - 1] = np.logaddexp.reduce(links[-t] + seen[-t] + behind[-t], axis=1)
+    log = np.logaddexp.reduce(ahead[-1])
+    return pytest.approx(np.exp(ahead + behind - log).ravel(), rel=1e-10, abs=1e-30), pytest.approx(
+        log, abs=1e-10
+    )
+
+
 def test_score(chain, in_lanes_only):
     net, cases = chain
     scored = bn.score(net, cases)
     assert scored["log_evidence"].min() < -800
     for case, row in zip(cases, scored.drop("problem").to_numpy(), strict=True):
+        assert (row[:-1], row[-1]) == by_logs(net, case)
+
+
+def test_update(chain, monkeypatch):
+    net, cases = chain
+    monkeypatch.delattr("beliefnet.updaters.exact.solve")
+    for case in cases:
         beliefs = bn.update(net, case)
-        assert row == pytest.approx([*beliefs.to_numpy(), beliefs.log_evidence], rel=1e-10, abs=1e-30)
+        assert (beliefs.to_numpy(), beliefs.log_evidence) == by_logs(net, case)
+
+
+def test_weights_that_underflow_are_not_trusted():
+    net, tiny = oracle.naive_bayes(60), bn.Likelihood({"a": 1e-200, "b": 1})
+    beliefs = bn.update(net, [{"Class": tiny}, {"Class": tiny}, {"Class": "a"}])
+    assert beliefs.log_evidence == pytest.approx(np.log(0.5) - 400 * np.log(10))
 
 
 def test_anomalies(chain, in_lanes_only):

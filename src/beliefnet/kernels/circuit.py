@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefnet.kernels.findings import observe
 from beliefnet.kernels.jit import allocating_kernel, inner_kernel, kernel, lean_kernel, signed, unsigned
 from beliefnet.kernels.lanes import (
     allowed,
@@ -69,37 +68,6 @@ def execute(code: Ints, coefficients: Floats, values: Floats, maximise: bool | N
 def trusted_log(probability: float) -> float:
     """Its log, or minus infinity if underflow may have spoiled it."""
     return math.log(min(probability, 1.0)) if probability >= SMALLEST_TRUSTED else -math.inf
-
-
-@kernel
-def run_case(
-    code: Ints,
-    coefficients: Floats,
-    outputs: Ints,
-    group_start: Ints,
-    slot_count: int,
-    weights: Floats,
-    findings: bytes,
-    marginals: Floats,
-) -> float:
-    """Fill `marginals` and return log P(e), or minus infinity if it is too small to trust."""
-    values = np.empty(slot_count)
-    values[ONE] = 1.0
-    for state in range(len(weights)):
-        values[FIRST_INPUT + state] = weights[state]
-    observe(values[FIRST_INPUT:], findings, signed(0), len(findings))
-    execute(code, coefficients, values, None)
-    for group in range(len(group_start) - 1):
-        output, stop, total = unsigned(group_start[group]), unsigned(group_start[group + 1]), 0.0
-        while output < stop:
-            total += values[outputs[output]]
-            output += unsigned(1)
-        output = unsigned(group_start[group])
-        while output < stop:
-            marginals[output] = values[outputs[output]] / total
-            output += unsigned(1)
-    evidence = values[outputs[-1]]
-    return trusted_log(evidence)
 
 
 @kernel

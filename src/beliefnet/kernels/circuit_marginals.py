@@ -1,13 +1,62 @@
-"""Runs a circuit whose outputs are P(state, e), on lanes of cases."""
+"""Runs a circuit whose outputs are P(state, e), on one case or on lanes of cases."""
 
 import numpy as np
 
-from beliefnet.kernels.circuit import Circuit, aligned_lanes, load_cases
-from beliefnet.kernels.jit import kernel
+from beliefnet.kernels.circuit import (
+    FIRST_INPUT,
+    ONE,
+    Circuit,
+    aligned_lanes,
+    execute,
+    load_cases,
+    trusted_log,
+)
+from beliefnet.kernels.findings import observe
+from beliefnet.kernels.jit import kernel, signed, unsigned
 from beliefnet.kernels.lanes import divide, load, multiply_add, store, write_lanes, zero_like
-from beliefnet.kernels.scaled import run_block
+from beliefnet.kernels.scaled import execute_scaled, run_block, scaled_log
 from beliefnet.kernels.strips import LANES
 from beliefnet.model.arrays import Floats, Ints
+
+
+@kernel
+def run_case(
+    scaled: bool | None,
+    code: Ints,
+    coefficients: Floats,
+    outputs: Ints,
+    group_start: Ints,
+    slot_count: int,
+    weights: Floats,
+    findings: bytes,
+    marginals: Floats,
+) -> float:
+    """Fill `marginals` and return log P(e); unless `scaled`, minus infinity if that is too small to trust."""
+    values = np.empty(slot_count)
+    values[ONE] = 1.0
+    for state in range(len(weights)):
+        values[FIRST_INPUT + state] = weights[state]
+    observe(values[FIRST_INPUT:], findings, signed(0), len(findings))
+    if scaled is None:
+        execute(code, coefficients, values, None)
+        log_evidence = trusted_log(values[outputs[-1]])
+    else:
+        circuit, exponents = (
+            Circuit(code, coefficients, outputs, group_start, slot_count),
+            np.empty(slot_count),
+        )
+        execute_scaled(circuit, FIRST_INPUT + len(weights), values, exponents)
+        log_evidence = scaled_log(values[outputs[-1]], exponents[outputs[-1]])
+    for group in range(len(group_start) - 1):
+        output, stop, total = unsigned(group_start[group]), unsigned(group_start[group + 1]), 0.0
+        while output < stop:
+            total += values[outputs[output]]
+            output += unsigned(1)
+        output = unsigned(group_start[group])
+        while output < stop:
+            marginals[output] = values[outputs[output]] / total
+            output += unsigned(1)
+    return log_evidence
 
 
 @kernel

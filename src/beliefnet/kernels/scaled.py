@@ -1,4 +1,4 @@
-"""Runs a circuit in lanes of numbers that cannot underflow, for cases with hundreds of findings.
+"""Runs a circuit on numbers that cannot underflow, for cases with hundreds of findings.
 
 A slot stands for `values × 2 ** exponents`. Scaling by powers of two is exact, so no precision is lost.
 """
@@ -19,26 +19,30 @@ _BIAS, _FRACTION_BITS = 1023, 52
 # Adding this to a small whole number leaves it, biased, in the last bits of the double.
 _SHIFTER = 2.0**_FRACTION_BITS + _BIAS
 _EXPONENT_OF_ZERO = -1e30
-_WORDS = ir.VectorType(ir.IntType(64), LANES)
+
+
+def _integers(doubles: Any, bits: int) -> Any:
+    """The type of as many integers: one, or one a lane."""
+    return ir.VectorType(ir.IntType(bits), LANES) if isinstance(doubles, ir.VectorType) else ir.IntType(bits)
 
 
 def _power_of_two(_context: Any, exponent: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (power,), doubles = arguments, arguments[0].type
+        (power,), doubles, words = arguments, arguments[0].type, _integers(arguments[0].type, 64)
         for beyond, bound in ("<", doubles(-1.0 * _BIAS)), (">", doubles(1.0 * _BIAS)):
             power = builder.select(builder.fcmp_ordered(beyond, power, bound), bound, power)
-        bits = builder.bitcast(builder.fadd(power, doubles(_SHIFTER)), _WORDS)
-        return builder.bitcast(builder.shl(bits, _WORDS(_FRACTION_BITS)), doubles)
+        bits = builder.bitcast(builder.fadd(power, doubles(_SHIFTER)), words)
+        return builder.bitcast(builder.shl(bits, words(_FRACTION_BITS)), doubles)
 
     return exponent(exponent), generate
 
 
 def _exponent_of(_context: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (value,), doubles = arguments, arguments[0].type
-        biased = builder.lshr(builder.bitcast(value, _WORDS), _WORDS(_FRACTION_BITS))
-        exponent = builder.sub(biased, _WORDS(_BIAS))
-        exponent = builder.sitofp(builder.trunc(exponent, ir.VectorType(ir.IntType(32), LANES)), doubles)
+        (value,), doubles, words = arguments, arguments[0].type, _integers(arguments[0].type, 64)
+        biased = builder.lshr(builder.bitcast(value, words), words(_FRACTION_BITS))
+        exponent = builder.sub(biased, words(_BIAS))
+        exponent = builder.sitofp(builder.trunc(exponent, _integers(doubles, 32)), doubles)
         positive = builder.fcmp_ordered(">", value, doubles(0.0))
         return builder.select(positive, exponent, doubles(_EXPONENT_OF_ZERO))
 
@@ -70,8 +74,13 @@ def run_block(
     else:
         execute_scaled(circuit, FIRST_INPUT + input_count, values, exponents)
         for lane in range(width):
-            log = math.log(values[evidence, lane]) + math.log(2) * exponents[evidence, lane]
-            logs[first + lane] = min(log, 0.0)
+            logs[first + lane] = scaled_log(values[evidence, lane], exponents[evidence, lane])
+
+
+@inner_kernel
+def scaled_log(value: float, exponent: float) -> float:
+    """The log of a scaled probability."""
+    return min(math.log(value) + math.log(2) * exponent, 0.0)
 
 
 @inner_kernel

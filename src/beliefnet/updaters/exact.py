@@ -7,6 +7,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 
 from beliefnet.kernels.findings import pack_finding
+from beliefnet.kernels.propagate import SMALLEST_TRUSTED
 from beliefnet.model.arrays import Floats, Ints
 from beliefnet.model.evidence import Evidence, Manipulations, Scenario, resolve
 from beliefnet.model.network import Network, once_per_network
@@ -18,6 +19,7 @@ from beliefnet.updaters.solve import solve, with_findings
 
 _SELECTIONS_KEPT = 256
 _IMPOSSIBLE = -math.inf
+_FEWEST_SCALED_VARIABLES = 50
 
 
 class ExactUpdater:
@@ -41,17 +43,17 @@ class ExactUpdater:
             others = None
         except (KeyError, TypeError, AttributeError):
             findings, others = self._split(evidence)
-        plain, circuit_failed = others is None and do is None, False
+        plain, underflows = others is None and do is None, False
         if plain and targets is None and not asking_once.get() and (run := self._run_plain or self._bind()):
             marginals = np.empty(self._size)
             log_evidence = run(findings, marginals)
             if log_evidence > _IMPOSSIBLE:
                 return Beliefs(self._layout, marginals, log_evidence if findings else 0.0, "exact")
-            circuit_failed = True
+            underflows = True
 
         problem = self._prior() if plain else pose(self._network, resolve(self._network, others, do))
         variables = None if targets is None else tuple(sorted(self._network.indices(targets)))
-        log_evidence, marginals = answer(problem, variables, findings, try_circuit=not circuit_failed)
+        log_evidence, marginals = answer(problem, variables, findings, underflows)
         if log_evidence == _IMPOSSIBLE or problem.structure.guards:
             scenario, problem = resolve(self._network, evidence, do), with_findings(problem, findings)
             refuse_if_unanswered(self._network, scenario, problem, log_evidence, marginals)
@@ -82,7 +84,7 @@ class ExactUpdater:
         """Bind the circuit to all but the findings: on a small network, each Python step shows."""
         structure, weights, *_ = self._prior()
         if not structure.guards and structure.circuit:
-            self._run_plain = partial(_run_case(), *structure.circuit, weights)
+            self._run_plain = partial(_run_case(), None, *structure.circuit, weights)
         return self._run_plain
 
     def _select(self, variables: tuple[int, ...]) -> tuple[Layout, Ints]:
@@ -95,13 +97,16 @@ exact_updater = once_per_network(ExactUpdater)
 
 
 def answer(
-    problem: Problem, variables: tuple[int, ...] | None, findings: bytes = b"", try_circuit: bool = True
+    problem: Problem, variables: tuple[int, ...] | None, findings: bytes = b"", underflows: bool = False
 ) -> tuple[float, Floats]:
     """As `solve`, for these variables or all and for the guards; but by the circuit, if there is one."""
     structure = problem.structure
-    if try_circuit and not asking_once.get() and (circuit := structure.circuit):
+    if not asking_once.get() and (circuit := structure.circuit):
         marginals = np.empty(len(problem.weights))
-        log_evidence = _run_case()(*circuit, problem.weights, findings, marginals)
+        case = *circuit, problem.weights, findings, marginals
+        log_evidence = _IMPOSSIBLE if underflows else _run_case()(None, *case)
+        if log_evidence == _IMPOSSIBLE and _worth_scaling(problem):
+            log_evidence = _run_case()(True, *case)
         if log_evidence > _IMPOSSIBLE:
             if structure.guards:
                 guards = marginals[structure.state_count + 1 : len(circuit.outputs) - 1 : 2]
@@ -111,8 +116,19 @@ def answer(
     return solve(problem, wanted, findings=findings)
 
 
+def _worth_scaling(problem: Problem) -> bool:
+    """Whether many findings may explain an underflow, and none has struck the circuit's constants or inputs."""
+    from beliefnet.kernels.circuit import LossyCircuit
+
+    return (
+        problem.structure.variable_count >= _FEWEST_SCALED_VARIABLES
+        and not isinstance(problem.structure.circuit, LossyCircuit)
+        and float(problem.log_weights.min()) > math.log(SMALLEST_TRUSTED)
+    )
+
+
 @cache
 def _run_case() -> Callable[..., float]:
-    from beliefnet.kernels.circuit import run_case
+    from beliefnet.kernels.circuit_marginals import run_case
 
     return run_case.compiled
