@@ -54,6 +54,8 @@ def explanations(
 
     def best_of_part(part: int) -> list[tuple[float, Ints]]:
         passed, firsts = ForwardPass(parts, part, True), problem.structure.tables.state_start[chosen]
+        if len(best) == most and passed.log_factor < best[-1][0]:
+            return []
         found = _best_positions(passed, most)
         return [(log, passed.domains.states[firsts + positions[chosen]]) for log, positions in found]
 
