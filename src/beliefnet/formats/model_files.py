@@ -147,8 +147,9 @@ def _reading(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Searching a large file's many new objects for cycles takes a third of the time, and finds next to none."""
-    was_running = gc.isenabled()
-    gc.disable()
+    # Only a thread that found it running may stop it, or two loads at once could leave it off.
+    if was_running := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

@@ -3,10 +3,7 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
-
-from msgspec.json import decode, encode
 
 from beliefnet.formats.drafts import Draft, Drafts
 from beliefnet.formats.limits import LimitError
@@ -85,11 +82,6 @@ def write(
 
 
 def _parsed(text: str) -> Any:
-    # This parser is four times as fast, but it names no line in an error and drops a repeated key unseen.
-    with suppress(ValueError, RecursionError):
-        document = decode(text)
-        if encode(document).count(b'"') == text.count('"') and "\\u0022" not in text:
-            return document
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 
 import numpy as np
@@ -14,7 +13,6 @@ from beliefnet.model.errors import ModelError
 _NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _POINT = re.compile(rf"\(?\s*+({_NUMBER})[\s,]++({_NUMBER})\s*+\)?")
 _NOT_A_NUMBER = re.compile(rf"(?<!\S)(?!(?:{_NUMBER}|[-+]?(?i:nan|inf|infinity))(?!\S))\S+", re.ASCII)
-_FULL_PRECISION = re.compile(r"\d{12}")
 
 
 class NumberError(ModelError):
@@ -31,8 +29,6 @@ def read_numbers(text: str, separators: str = ",") -> Floats:
         text = text.replace(separator, " ")
     if not text or text.isspace():
         return np.empty(0)
-    if "," not in text and (row := _as_json([text])) is not None:
-        return row.ravel()
     try:
         return np.loadtxt([text], comments=None, ndmin=1)
     except ValueError:
@@ -45,30 +41,16 @@ def read_rows(rows: Sequence[str], width: int) -> Floats | None:
     """A matrix with one row for each text, or None unless each holds exactly `width` numbers."""
     # Large tables repeat few rows, so each is converted once.
     places = dict(zip(dict.fromkeys(rows), count(), strict=False))
-    if (matrix := _as_json(list(places))) is None:
-        lines = ";".join(places).replace(",", " ").replace("\n", " ").split(";")
-        if len(lines) != len(places) or not lines[0].strip():
-            return None
-        try:
-            matrix = np.loadtxt(lines, comments=None, ndmin=2)
-        except ValueError:
-            return None
+    lines = ";".join(places).replace(",", " ").replace("\n", " ").split(";")
+    if len(lines) != len(places) or not lines[0].strip():
+        return None
+    try:
+        matrix = np.loadtxt(lines, comments=None, ndmin=2)
+    except ValueError:
+        return None
     if matrix.shape != (len(places), width):
         return None
     return matrix if len(places) == len(rows) else matrix.take(list(map(places.__getitem__, rows)), axis=0)
-
-
-def _as_json(lines: list[str]) -> Floats | None:
-    """A row for each line, if its numbers are long: a JSON parser reads those three times as fast as NumPy."""
-    if _FULL_PRECISION.search(lines[0], 0, 200):
-        from msgspec.json import decode
-
-        listed = lines if "," in lines[0] else [",".join(line.split()) for line in lines]
-        # Numbers such as ".5" and "nan" are not JSON.
-        with suppress(ValueError):
-            if len(rows := decode(f"[[{'],['.join(listed)}]]", type=list[list[float]])) == len(lines):
-                return np.array(rows)
-    return None
 
 
 def read_point(text: str) -> tuple[float, float] | None:
