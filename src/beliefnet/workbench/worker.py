@@ -1,5 +1,6 @@
 """A process that answers questions one at a time. Ending it is the only way to stop a compiled kernel."""
 
+import gc
 import os
 import pickle
 import signal
@@ -31,6 +32,7 @@ def main(memory_limit: str, threads: str, time_limit: str) -> None:
     warnings.simplefilter("ignore")
     _start_numba()
     _report_compiling(replies)
+    gc.freeze()
     _send(replies, READY)
     networks: dict[str, Any] = {}
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
@@ -43,6 +45,9 @@ def main(memory_limit: str, threads: str, time_limit: str) -> None:
         except Exception as error:
             traceback.print_exc()
             _send(replies, *refusal(RequestError(500, "internal", f"A fault in beliefnet: {error!r}")))
+        if forgotten:
+            # A network and its plans refer to each other, and hold much memory in too few objects to be noticed.
+            gc.collect()
 
 
 def _start_numba() -> None:
