@@ -35,8 +35,8 @@ def find_segments(tree: Tree, memory: float) -> Segments | None:
     step_of[results] = read_at[inputs[:, 0]] = read_at[inputs[:, 1]] = np.arange(len(results))
     step_of[~is_step] = np.minimum(read_at[~is_step], len(results) - 1)
     # Before each step: the cells made or loaded so far, and those still waiting to be read.
-    used = np.cumsum(np.bincount(step_of + 1, cells))
-    waiting = used - np.cumsum(np.bincount(read_at + 1, cells, len(used)))[: len(used)]
+    used = np.cumsum(np.bincount(step_of + 1, cells), dtype=np.float64)
+    waiting = used - np.cumsum(np.bincount(read_at + 1, cells), dtype=np.float64)[: len(used)]
     for share in _WORKING_SHARES:
         step_start = _cuts(used, waiting, share * room)
         segment, reader = (np.searchsorted(step_start, at, side="right") - 1 for at in (step_of, read_at))
