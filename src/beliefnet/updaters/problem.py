@@ -23,7 +23,7 @@ _SMALLEST_DOUBLE = math.ulp(0.0)
 _TRUE = frozen(np.array([0.0, 1.0]))
 _STRUCTURES_KEPT, _CELLS_KEPT, _VARIABLE_CELLS = 64, 1 << 22, 20
 # A first answer waits for the circuit, and each set of manipulated variables needs its own.
-_MOST_TERMS, _MOST_MANIPULATED_TERMS = 1_500_000, 15_000
+_MOST_TERMS, _TERMS_A_VARIABLE, _MOST_MANIPULATED_TERMS = 1_500_000, 100, 15_000
 _LONGEST_UNSORTED_CHAIN = 4
 
 
@@ -36,8 +36,9 @@ class Structure:
     def __init__(self, numbered: NumberedNetwork, variable_count: int, reusable: bool) -> None:
         self.tables: Tables = numbered.packed()
         self.guards = numbered.guards
+        most_terms = max(_MOST_TERMS, _TERMS_A_VARIABLE * variable_count)
         self._most_terms = (
-            (_MOST_MANIPULATED_TERMS if numbered.manipulated else _MOST_TERMS) if reusable else 0
+            (_MOST_MANIPULATED_TERMS if numbered.manipulated else most_terms) if reusable else 0
         )
         self.variable_count = variable_count
         self.state_count = int(self.tables.state_start[variable_count])
